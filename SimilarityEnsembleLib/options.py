@@ -1,0 +1,50 @@
+"""Every option and its default, declared once for the command line, Python and the panel."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from .errors import InputError
+
+SIMILARITIES = ("bag", "divergence", "clustering", "supervised", "uniform")
+DIRECTIONS = ("t2s", "s2t", "symmetric")
+DEFAULT_RECIPE = "brain"
+RECIPE_NAMES = (DEFAULT_RECIPE, "general", "paper")
+STARTER = "starter"
+
+
+def _option(default: Any, text: str, choices: tuple[str, ...] | None = None) -> Any:
+    return field(default=default, metadata={"help": text, "choices": choices})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How one scan is segmented."""
+
+    similarity: str = _option("bag", "how a member's distance to the scan is measured", SIMILARITIES)
+    direction: str = _option(
+        "t2s", "match target samples to the source's, the reverse, or both", DIRECTIONS
+    )
+    power: float | None = _option(
+        None, "p of equation 1: higher favours the nearest members (default: the ensemble's)"
+    )
+    local: bool = _option(False, "let the weights vary smoothly over the brain")
+    invert: bool = _option(False, "invert the intensities first")
+    exact: bool = _option(False, "sum every tree at every voxel (slow)")
+    seed: int = _option(0, "seed of all sampling")
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            value, choices = getattr(self, option.name), option.metadata["choices"]
+            if choices and value not in choices:
+                raise InputError(f"Unknown {option.name} {value!r}. Use {', '.join(choices)}.")
+        if self.power is not None and not (math.isfinite(self.power) and self.power >= 0):
+            raise InputError(f"The power is {self.power}. Use a finite number, 0 or more.")
+        if self.seed < 0:
+            raise InputError(f"The seed is {self.seed}. Use a whole number, 0 or more.")
+        if self.local and self.similarity not in ("bag", "divergence"):
+            raise InputError(
+                f"Local weights cannot use the {self.similarity} similarity. Use bag or divergence."
+            )
+        if self.local and self.direction != "t2s":
+            raise InputError("Local weights follow the target's voxels. Use the direction t2s.")
