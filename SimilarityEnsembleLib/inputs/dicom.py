@@ -1,0 +1,95 @@
+"""One DICOM series, named by its folder or by any one of its files."""
+
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from ..errors import InputError
+from . import limits
+from .formats import FORMAT_NAMES, is_dicom
+from .itk_files import read_with_itk
+from .volume import Grid, Volume
+
+_DESCRIPTION = "0008|103e"
+_STEP_TOLERANCE = 0.1  # of a slice: far above rounded positions, far below a missing slice
+
+
+def read_dicom(path: Path, min_slices: int) -> Volume:
+    name, files = str(path), _series_files(path)
+    if len(files) == 1:  # an enhanced file holds every slice
+        return read_with_itk(Path(files[0]), "GDCMImageIO", min_slices)
+    first = _header(files[0])
+    if first.GetNumberOfComponents() > 1:
+        raise limits.not_scalar(name)
+    columns, rows, frames = first.GetSize()
+    size = (columns, rows, len(files)) if frames == 1 else (columns, rows, frames, len(files))
+    limits.check_shape(name, size, min_slices)
+    affine = Grid.from_itk(first).affine
+    affine[:3, 2] = _slice_step_mm(name, files)
+    grid = Grid.from_affine(size, affine)
+    limits.check_grid(name, grid)
+    # As floats, because each slice may have a scale of its own.
+    image = sitk.ReadImage(files, sitk.sitkFloat32, "GDCMImageIO")
+    return Volume(sitk.GetArrayFromImage(image), grid, name)
+
+
+def _series_files(path: Path) -> list[str]:
+    """In the order of their positions."""
+    folder = path if path.is_dir() else path.parent
+    dicom_files = {file for file in folder.iterdir() if is_dicom(file)}
+    if not dicom_files:
+        raise InputError(f"{path} is a folder with no DICOM files. Give {FORMAT_NAMES}.")
+    reader = sitk.ImageSeriesReader
+    series = [
+        list(reader.GetGDCMSeriesFileNames(str(folder), uid))
+        for uid in reader.GetGDCMSeriesIDs(str(folder))
+    ]
+    if not path.is_dir():
+        series = [files for files in series if path.name in (Path(f).name for f in files)]
+    if not series:
+        raise ValueError("no readable DICOM image")
+    if len(series) > 1:
+        listing = "".join(f"\n  {_describe(files)}" for files in series)
+        raise InputError(
+            f"{path} holds {len(series)} DICOM series. Which one is meant? "
+            f"Give one of its files instead of the folder:{listing}"
+        )
+    listed = {Path(file).name for file in series[0]}
+    for file in sorted(file for file in dicom_files if file.name not in listed):
+        # ITK skips a slice that it cannot parse. A lost first or last one would leave no gap.
+        if path.is_dir() and file.name.upper() != "DICOMDIR":
+            raise InputError(
+                f"{file} is truncated or holds no image. Copy it again, or move it out of {path}."
+            )
+    return series[0]
+
+
+def _header(file: str) -> sitk.ImageFileReader:
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO("GDCMImageIO")
+    reader.SetFileName(file)
+    reader.ReadImageInformation()
+    return reader
+
+
+def _describe(files: list[str]) -> str:
+    header = _header(files[0])
+    description = header.GetMetaData(_DESCRIPTION) if header.HasMetaDataKey(_DESCRIPTION) else ""
+    return f"{files[0]}  ({description.strip()!r}, {len(files)} files)"
+
+
+def _slice_step_mm(name: str, files: list[str]) -> np.ndarray:
+    steps = np.diff([_header(file).GetOrigin() for file in files], axis=0)
+    lengths = np.linalg.norm(steps, axis=1)
+    if lengths.min() < 1e-3:
+        raise InputError(
+            f"{name} has several images at one position: it is a time series, has several echoes, "
+            "or holds copies of its files. Keep the files of one volume."
+        )
+    if np.abs(steps - np.median(steps, axis=0)).max() > _STEP_TOLERANCE * np.median(lengths):
+        raise InputError(
+            f"{name} has missing or unevenly spaced slices: they lie {lengths.min():.3g} to "
+            f"{lengths.max():.3g} mm apart. Copy the whole series again."
+        )
+    return steps.mean(axis=0)

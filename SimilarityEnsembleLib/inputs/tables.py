@@ -1,0 +1,78 @@
+"""Tables as spreadsheets save them."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ..errors import InputError
+
+MAX_TABLE_BYTES = 16 << 20
+_SEPARATORS = ",;\t|"
+
+Record = tuple[str, dict[str, str]]
+"""Where a row is, for messages, and its cells by column."""
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise InputError(f"{path} is over {MAX_TABLE_BYTES >> 20} MB. Give a smaller table.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
+
+
+def read_table(path: Path, columns: Mapping[str, str], required: Sequence[str]) -> list[Record]:
+    """The rows under the first line that names the required columns.
+
+    `columns` takes each accepted heading, in lower case, to its column. Others are ignored.
+    """
+    text = read_text(path)
+    tables = []
+    for separator in _SEPARATORS:
+        rows = _rows(path, text, separator)
+        try:
+            for line, cells in rows:
+                header = [columns.get(cell.lower(), "") for cell in cells]
+                if set(required) <= set(header):
+                    tables.append((line, -len(header), separator, header))
+                    break
+        except InputError:
+            continue  # quotes only parse with the file's own separator
+    if not tables:
+        raise InputError(
+            f"{path} has no header row with the columns {' and '.join(required)}. "
+            "Add one, with commas, semicolons or tabs between the columns."
+        )
+    header_line, _, separator, header = min(tables)
+    for column in filter(None, header):
+        if header.count(column) > 1:
+            raise InputError(f"{path} has two columns for {column}. Remove or rename one.")
+    return [
+        _record(f"{path}, line {line}", header, cells)
+        for line, cells in _rows(path, text, separator)
+        if line > header_line and any(cells)
+    ]
+
+
+def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}. Check its quotes.") from error
+
+
+def _record(where: str, header: list[str], cells: list[str]) -> Record:
+    if any(cells[len(header) :]):
+        raise InputError(
+            f"{where} has more cells than the header. Put quotes around a cell that holds the "
+            "separator."
+        )
+    if any("\n" in cell for column, cell in zip(header, cells, strict=False) if column):
+        raise InputError(f"{where} has a line break inside a cell. Check its quotes.")
+    return where, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
