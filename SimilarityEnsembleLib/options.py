@@ -21,7 +21,9 @@ def _option(default: Any, text: str, choices: tuple[str, ...] | None = None) -> 
 class Settings:
     """How one scan is segmented."""
 
-    similarity: str = _option("bag", "how a member's distance to the scan is measured", SIMILARITIES)
+    similarity: str = _option(
+        "bag", "how a member's distance to the scan is measured", SIMILARITIES
+    )
     direction: str = _option(
         "t2s", "match target samples to the source's, the reverse, or both", DIRECTIONS
     )

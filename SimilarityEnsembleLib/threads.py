@@ -1,19 +1,58 @@
-"""One way to use several cores. The libraries' compiled loops release the GIL."""
+"""One way to use several cores, with results that do not depend on how many there are.
 
-from collections.abc import Callable, Iterable
+Libraries that split a sum between threads round it differently at each thread count. So they
+run on one thread, and the engine spreads blocks of a fixed size over threads of its own.
+"""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 import SimpleITK as sitk
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 MAX_THREADS = 8  # each thread holds image-sized buffers
 
+_itk_lock = threading.Lock()
+_controller = cache(ThreadpoolController)
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep matrix products on the calling thread."""
+    with _controller().limit(limits=1):
+        yield
+
+
+@contextmanager
+def serial_itk() -> Iterator[None]:
+    """Keep ITK filters, and the filters that they create inside, on one thread."""
+    with _itk_lock:
+        threads = sitk.ProcessObject.GetGlobalDefaultNumberOfThreads()
+        sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
+        try:
+            yield
+        finally:
+            sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(threads)
+
+
+def thread_count() -> int:
+    """ITK's count, which honours ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS and batch schedulers."""
+    return min(sitk.ProcessObject.GetGlobalDefaultNumberOfThreads(), MAX_THREADS)
+
 
 def thread_map(function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    """`map`, in order, on as many threads as ITK is allowed."""
-    threads = min(sitk.ProcessObject.GetGlobalDefaultNumberOfThreads(), MAX_THREADS)
-    with ThreadPoolExecutor(threads) as pool:
+    """`map`, in order, on several threads."""
+    with serial_blas(), ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(function, items))
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Consecutive slices that cover `count` rows."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

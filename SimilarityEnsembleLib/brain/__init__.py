@@ -1,0 +1,1 @@
+"""The stages that know what a head looks like."""

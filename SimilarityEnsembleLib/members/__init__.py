@@ -1,0 +1,1 @@
+"""One forest for one training image: training it, and storing it."""

@@ -1,0 +1,147 @@
+"""The member file: a zip of JSON and raw arrays, checked whole before anything uses it."""
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..prepare.recipes import RECIPES
+from .forest import Forest
+from .member import Member
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 256 * 2**20
+MAX_HEADER_BYTES = 2**16
+MAX_CLASSES = 64
+MAX_TEXT = 200
+MIN_BAG = 50
+
+_HEADER = "member.json"
+_FOREST = {"sizes": "<i4", "feature": "i1", "threshold": "<f4", "skip": "<i4", "counts": "<u4"}
+_ARRAYS = {**_FOREST, "bag": "<f2", "bag_labels": "i1"}
+_TEXTS = ("id", "image_hash", "name", "study")
+_PER_CLASS = ("shares", "levels", "rim_shares")
+# What zipfile, json and numpy raise on damaged bytes. RuntimeError covers deep nesting,
+# encryption and unknown compression.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    OverflowError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def member_bytes(member: Member) -> bytes:
+    """The file's content. It holds no date, so the same member gives the same bytes."""
+    header = {
+        "format": FORMAT_VERSION,
+        "recipe": member.recipe.name,
+        "recipe_version": member.recipe.version,
+        "classes": list(member.classes.items()),
+        **{key: getattr(member, key) for key in (*_TEXTS, *_PER_CLASS, "settings")},
+    }
+    arrays = {name: getattr(member.forest, name) for name in _FOREST}
+    arrays |= {"bag": member.bag, "bag_labels": member.bag_labels}
+    entries = {name: array.astype(_ARRAYS[name]).tobytes() for name, array in arrays.items()}
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in {_HEADER: json.dumps(header).encode(), **entries}.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def read_member(path: Path) -> Member:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB")
+            header = json.loads(_entry(archive, _HEADER, MAX_HEADER_BYTES))
+            _check_known(header, path)
+            arrays = {
+                name: np.frombuffer(_entry(archive, name, MAX_UNPACKED_BYTES), dtype)
+                for name, dtype in _ARRAYS.items()
+            }
+        return _checked_member(header, arrays)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"{path}: the member is damaged or unreadable ({error}). Copy it again, or remove it."
+        ) from error
+    except _DAMAGE as error:
+        raise InputError(
+            f"{path}: the member is damaged ({error}). Copy or train it again, or remove it."
+        ) from error
+
+
+def _entry(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
+    entry = archive.getinfo(name)
+    # Only these two methods honour a limit on how much one read may unpack.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} has an unknown compression")
+    if entry.file_size > limit:
+        raise ValueError(f"{name} is too large")
+    with archive.open(entry) as file:
+        return file.read(entry.file_size + 1)
+
+
+def _check_known(header: Any, path: Path) -> None:
+    remedy = "Update SimilarityEnsemble, or train the member again."
+    if header["format"] > FORMAT_VERSION:
+        raise InputError(f"{path}: the member's format, {header['format']}, is too new. {remedy}")
+    if header["format"] != FORMAT_VERSION:
+        raise ValueError("its format number is invalid")
+    recipe = RECIPES.get(header["recipe"])
+    if recipe is None or recipe.version != header["recipe_version"]:
+        raise InputError(
+            f"{path}: the member's recipe, {header['recipe']!r} version "
+            f"{header['recipe_version']!r}, is unknown or too new. {remedy}"
+        )
+
+
+def _checked_member(header: Any, arrays: dict[str, np.ndarray]) -> Member:
+    recipe = RECIPES[header["recipe"]]
+    classes = {value: _text(name) for value, name in header["classes"]}
+    if not (
+        2 <= len(classes) == len(set(classes.values())) <= MAX_CLASSES
+        and all(type(value) is int and 0 <= value < 2**16 for value in classes)
+        and list(classes) == sorted(classes)
+    ):
+        raise ValueError("its classes are invalid")
+    shares, levels, rim = (_numbers(header[key], len(classes)) for key in _PER_CLASS)
+    settings = dict(header["settings"])
+    if not all(isinstance(value, int) for value in settings.values()):
+        raise ValueError("its settings are invalid")
+    bag = arrays.pop("bag").reshape(-1, recipe.feature_count)
+    if len(bag) < MIN_BAG or not np.isfinite(bag).all():
+        raise ValueError("its bag is too small or not finite")
+    labels = arrays.pop("bag_labels")
+    if len(labels) != len(bag) or labels.min() < -1 or labels.max() >= len(classes):
+        raise ValueError("its bag's labels are invalid")
+    forest = Forest(**arrays | {"counts": arrays["counts"].reshape(-1, len(classes))})
+    forest.check(recipe.feature_count, len(classes))
+    id_, image_hash, name, study = (_text(header[key]) for key in _TEXTS)
+    statistics = (shares, levels, rim, settings)
+    return Member(id_, image_hash, name, study, recipe, classes, *statistics, bag, labels, forest)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) or len(value) > MAX_TEXT or not value.isprintable():
+        raise ValueError("a name is not a short line of text")
+    return value
+
+
+def _numbers(values: Any, count: int) -> tuple[float, ...]:
+    if len(values) != count or not all(math.isfinite(value) for value in values):
+        raise ValueError("its class statistics are invalid")
+    return tuple(float(value) for value in values)

@@ -1,0 +1,80 @@
+"""Folders of members."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..atomic import write_atomically
+from ..errors import InputError
+from ..options import STARTER
+from ..resources import STARTER_FOLDER
+from ..threads import thread_map
+from .file import member_bytes, read_member
+from .member import Member
+
+SUFFIX = ".member"
+
+Folder = str | os.PathLike[str]
+
+
+def folder_path(folder: Folder) -> Path:
+    """The folder that a user means. A folder of their own named `starter` is `./starter`."""
+    return STARTER_FOLDER if folder == STARTER else Path(folder).expanduser()
+
+
+def member_path(folder: Folder, member_id: str) -> Path:
+    return folder_path(folder) / f"{member_id}{SUFFIX}"
+
+
+def member_files(folder: Folder) -> list[Path]:
+    # macOS leaves a hidden ._ twin beside every file that it copies to another system.
+    return sorted(
+        path
+        for path in folder_path(folder).glob("[!.]*")
+        if path.suffix.lower() == SUFFIX and not path.is_dir()
+    )
+
+
+def read_folders(folders: Iterable[Folder]) -> list[Member]:
+    """Every member once, in an order that does not depend on file or folder names."""
+    paths = []
+    for folder in folders:
+        if not folder_path(folder).is_dir():
+            raise InputError(f"{folder}: no such models folder. Choose a folder that `train` made.")
+        found = member_files(folder)
+        if not found:
+            raise InputError(
+                f"{folder}: the models folder is empty of members ({SUFFIX} files). "
+                "Choose a folder that `train` made."
+            )
+        paths += found
+    members = thread_map(read_member, paths)
+    for path, member in zip(paths, members, strict=True):
+        _check_fusable(member, str(path), members[0], paths[0])
+    unique = {member.id: member for member in members}
+    return sorted(unique.values(), key=lambda member: member.id)
+
+
+def add_member(member: Member, folder: Folder) -> Path:
+    """Write one new file, and touch no other."""
+    path = member_path(folder, member.id)
+    if STARTER_FOLDER.resolve() in path.resolve().parents:
+        raise InputError(f"{folder}: this is the installed starter. Choose a folder of your own.")
+    for other in member_files(folder)[:1]:
+        _check_fusable(member, "the new member", read_member(other), other)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, member_bytes(member))
+    return path
+
+
+def _check_fusable(member: Member, origin: str, other: Member, other_path: Path) -> None:
+    if member.recipe.name != other.recipe.name:
+        raise InputError(
+            f"Mixed recipes: {origin} has {member.recipe.name!r}, but {other_path} has "
+            f"{other.recipe.name!r}. Keep each recipe's members in a folder of their own."
+        )
+    if member.classes != other.classes:
+        raise InputError(
+            f"Mixed classes: {origin} has {member.classes}, but {other_path} has "
+            f"{other.classes}. Train all members with the same label map."
+        )

@@ -1,0 +1,129 @@
+"""A random forest as plain arrays, which scikit-learn's compiled code walks."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+LEAF = -1
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Trees end to end, each in depth-first order: a split's left child is the next node."""
+
+    sizes: np.ndarray
+    """(trees,) nodes in each tree."""
+    feature: np.ndarray
+    """(nodes,) the feature that a split tests, or LEAF."""
+    threshold: np.ndarray
+    """(splits,) values up to this go left."""
+    skip: np.ndarray
+    """(splits,) how many nodes further on the right child lies."""
+    counts: np.ndarray
+    """(leaves, classes) training samples in each leaf."""
+    _built: dict[int, "Tree"] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    @classmethod
+    def from_sklearn(cls, model: Any, class_count: int) -> "Forest":
+        """Convert a fitted RandomForestClassifier whose classes are indices below `class_count`."""
+        trees = [estimator.tree_ for estimator in model.estimators_]
+        feature = np.concatenate([np.maximum(tree.feature, LEAF) for tree in trees])
+        split = feature != LEAF
+        exact = np.concatenate([tree.threshold for tree in trees])[split]
+        # Rounding down keeps every comparison with a float32 feature as it was.
+        threshold = exact.astype(np.float32)
+        threshold = np.where(threshold > exact, np.nextafter(threshold, -np.inf), threshold)
+        skip = np.concatenate([tree.children_right - np.arange(tree.node_count) for tree in trees])
+        seen = np.concatenate([t.value[:, 0] * t.weighted_n_node_samples[:, None] for t in trees])
+        counts = np.zeros((np.count_nonzero(~split), class_count), np.uint32)
+        counts[:, model.classes_] = np.rint(seen[~split])
+        sizes = np.array([tree.node_count for tree in trees], np.int32)
+        return cls(sizes, feature.astype(np.int8), threshold, skip[split].astype(np.int32), counts)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
+        """Workers are sent the arrays alone, and build their own trees."""
+        return Forest, (self.sizes, self.feature, self.threshold, self.skip, self.counts)
+
+    def check(self, feature_count: int, class_count: int) -> None:
+        """Raise ValueError unless every walk stays inside its tree and ends at a leaf."""
+        sizes = self.sizes.astype(np.int64)
+        if not len(sizes) or sizes.min() < 1 or sizes.sum() != len(self.feature):
+            raise ValueError("its tree sizes do not match its nodes")
+        if self.feature.min() < LEAF or self.feature.max() >= feature_count:
+            raise ValueError("a split tests a feature that the recipe lacks")
+        splits = np.flatnonzero(self.feature != LEAF)
+        if not len(splits) == len(self.threshold) == len(self.skip):
+            raise ValueError("its splits are incomplete")
+        ends = np.repeat(np.cumsum(sizes), sizes)[splits]
+        if np.any(self.skip < 2) or np.any(splits + self.skip >= ends):
+            raise ValueError("a split points backwards or out of its tree")
+        if not np.isfinite(self.threshold).all():
+            raise ValueError("a threshold is not a number")
+        if self.counts.shape != (len(self.feature) - len(splits), class_count):
+            raise ValueError("its leaves do not match its classes")
+        if not (self.counts @ np.ones(class_count)).all():
+            raise ValueError("a leaf is empty")
+
+    def tree(self, index: int) -> "Tree":
+        """One tree, built on first use: most trees of a large ensemble are never walked."""
+        if index not in self._built:
+            node, split = self._starts[:, index]
+            node_end, split_end = self._starts[:, index + 1]
+            self._built[index] = Tree(
+                self.feature[node:node_end],
+                self.threshold[split:split_end],
+                self.skip[split:split_end],
+                self.counts[node - split : node_end - split_end],
+            )
+        return self._built[index]
+
+    def predict(self, vectors: np.ndarray, trees: int | None = None) -> np.ndarray:
+        """(rows, classes) probabilities: the mean over all trees, or over the first `trees`."""
+        count = min(trees or len(self), len(self))
+        total = self.tree(0).votes(vectors)
+        for index in range(1, count):
+            total += self.tree(index).votes(vectors)
+        return total[:, : self.counts.shape[1]] / count
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        nodes = np.concatenate([[0], np.cumsum(self.sizes)])
+        return np.stack([nodes, np.searchsorted(np.flatnonzero(self.feature != LEAF), nodes)])
+
+
+class Tree:
+    """One tree, ready to walk."""
+
+    def __init__(
+        self, feature: np.ndarray, threshold: np.ndarray, skip: np.ndarray, counts: np.ndarray
+    ) -> None:
+        from sklearn.tree import _tree
+
+        splits = np.flatnonzero(feature != LEAF)
+        nodes = np.zeros(len(feature), _tree.NODE_DTYPE)
+        nodes["left_child"] = nodes["right_child"] = _tree.TREE_LEAF
+        nodes["left_child"][splits] = splits + 1
+        nodes["right_child"][splits] = splits + skip
+        nodes["feature"][splits] = feature[splits]
+        nodes["threshold"][splits] = threshold
+        self._walker = _tree.Tree(int(feature.max()) + 1, np.ones(1, np.intp), 1)
+        values = np.zeros((len(nodes), 1, 1))
+        self._walker.__setstate__(
+            {"max_depth": 0, "node_count": len(nodes), "nodes": nodes, "values": values}
+        )
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        self._votes = np.zeros((len(nodes), counts.shape[1] + 1), np.float32)
+        self._votes[feature == LEAF] = np.column_stack([shares, (shares**2).sum(axis=1)])
+
+    def leaves(self, vectors: np.ndarray) -> np.ndarray:
+        """The node at which each float32 row ends."""
+        return self._walker.apply(vectors)
+
+    def votes(self, vectors: np.ndarray) -> np.ndarray:
+        """(rows, classes + 1): probabilities, then their sum of squares, for the variance."""
+        return self._votes.take(self.leaves(vectors), axis=0, mode="clip")

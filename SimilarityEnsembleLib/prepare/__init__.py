@@ -1,0 +1,1 @@
+"""From a checked image to one feature vector for each voxel."""

@@ -1,0 +1,124 @@
+"""The one path from a checked scan to its features, for training and for segmenting alike."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import SimpleITK as sitk
+
+from ..brain.mask import brain_mask
+from ..errors import InputError
+from ..inputs.masks import read_mask
+from ..inputs.scan import ImageSource, Scan
+from ..progress import Stages
+from ..threads import serial_blas
+from .features import Features
+from .recipes import Recipe
+from .volume import Volume
+
+MIN_VOXELS = 100
+
+
+@dataclass(frozen=True)
+class DescribedScan:
+    scan: Scan
+    mask: np.ndarray
+    """The voxels to label, on the input's grid."""
+    mask_origin: str
+    """`given`, `stripped`, `extracted` or `non-zero`."""
+    volume: Volume
+    features: Features
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        """The feature rows that lie in the mask, and so outside any exclusion mask."""
+        return np.flatnonzero(self.volume.rows(self.volume.grid.to_working(self.mask)))
+
+    def sample(self, count: int, seed: int, among: np.ndarray | None = None) -> np.ndarray:
+        """Rows drawn at random without replacement, in random order."""
+        rows = self.usable if among is None else among
+        return np.random.default_rng(seed).choice(rows, min(count, len(rows)), replace=False)
+
+    def vectors(self, rows: np.ndarray) -> np.ndarray:
+        """float32 (rows, features)."""
+        return np.ascontiguousarray(self.features.values[:, rows].T)
+
+    def label_rows(self, indices: np.ndarray) -> np.ndarray:
+        """Class indices on the input's grid as one for each row, with -1 for unlabelled."""
+        return self.volume.rows(self.volume.grid.pick(np.where(self.mask, indices, -1)))
+
+    def on_input_voxels(self, values: np.ndarray) -> np.ndarray:
+        """(maps, rows) as (maps, voxels of the mask on the input's grid)."""
+        grid, volume = self.volume.grid, self.volume
+        if not grid.coarser:
+            return values.take(self.usable, axis=1)
+        # Interpolating between the mask's voxels alone keeps the background out of its edge.
+        support, *maps = (
+            grid.to_input(volume.paint(row)).take(self._input_voxels)
+            for row in (np.ones(values.shape[1]), *values)
+        )
+        return np.array(maps) / support
+
+    def image(self, values: np.ndarray) -> sitk.Image:
+        """One map of `on_input_voxels` as an image that is 0 outside the mask."""
+        array = np.zeros(self.mask.size, values.dtype)
+        array[self._input_voxels] = values
+        return self.scan.like(array.reshape(self.mask.shape))
+
+    @cached_property
+    def _input_voxels(self) -> np.ndarray:
+        return self.volume.grid.input_voxels(self.mask)
+
+
+def describe(
+    scan: Scan,
+    recipe: Recipe,
+    *,
+    mask: ImageSource | None = None,
+    exclude: ImageSource | None = None,
+    invert: bool = False,
+    stages: Stages | None = None,
+) -> DescribedScan:
+    """Find the mask, move to the working grid, and compute the recipe's features."""
+    stages = stages or Stages()
+    with stages("Finding the mask", 0.1), serial_blas():
+        excluded = None if exclude is None else read_mask(exclude, scan, allow_empty=True)
+        if mask is not None:
+            region, origin = read_mask(mask, scan), "given"
+        elif recipe.brain:
+            region, origin = brain_mask(scan)
+        else:
+            region, origin = sitk.GetArrayViewFromImage(scan.image) > 0, "non-zero"
+        kept = region if excluded is None else region & ~excluded
+        _check_region(scan, kept)
+    with stages("Computing features", 0.3), serial_blas():
+        volume = Volume.of(scan.image, region)
+        if excluded is not None:
+            _fill_from_neighbours(volume, volume.grid.to_working(region & excluded) > 0)
+        return DescribedScan(scan, kept, origin, volume, recipe.describe(volume, invert))
+
+
+def _check_region(scan: Scan, region: np.ndarray) -> None:
+    values = sitk.GetArrayViewFromImage(scan.image)[region]
+    if len(values) < MIN_VOXELS:
+        raise InputError(
+            f"{scan.name}: the mask is almost empty, with {len(values)} voxels to label. "
+            "Check the mask, and any exclusion mask."
+        )
+    if values.min() == values.max():
+        raise InputError(
+            f"{scan.name}: the image is constant inside the mask. "
+            "Give the scan itself, and a mask that lies on it."
+        )
+
+
+def _fill_from_neighbours(volume: Volume, hole: np.ndarray) -> None:
+    """Paint over excluded voxels, so that a lesion colours no feature of the tissue around it."""
+    from scipy.ndimage import distance_transform_edt
+
+    known = volume.mask & ~hole
+    if hole.any() and known.any():
+        nearest = distance_transform_edt(
+            ~known, volume.grid.spacing_mm, return_distances=False, return_indices=True
+        )
+        volume.intensities[hole] = volume.intensities[tuple(nearest[:, hole])]

@@ -1,0 +1,37 @@
+"""The paper's normalisation and its 13 features."""
+
+import numpy as np
+
+from ..threads import thread_map
+from .bias import n4_corrected
+from .derivatives import gradient_and_laplacian
+from .features import Features
+from .separable import smooth
+from .volume import Volume
+
+SCALES_MM = (1.0, 2.0, 3.0)
+
+
+def match_percentiles(values: np.ndarray) -> np.ndarray:
+    """Map the 4th percentile to 0 and the 96th to 1."""
+    low, high = np.percentile(values, [4, 96])
+    return ((values - low) / ((high - low) or np.ptp(values) or 1)).astype(np.float32)
+
+
+def paper_features(volume: Volume, invert: bool) -> Features:
+    """Intensity; then smoothed intensity, gradient and |Laplacian| at each scale; then position."""
+    corrected = n4_corrected(volume)
+    values = np.empty((13, len(corrected)), np.float32)
+    values[0] = match_percentiles(-corrected if invert else corrected)
+    image = volume.paint(values[0])
+
+    def fill(task: int) -> None:
+        if task == len(SCALES_MM):
+            values[10:] = volume.positions()
+            return
+        smoothed = smooth(image, SCALES_MM[task], volume.grid.spacing_mm)
+        gradient, laplacian = gradient_and_laplacian(smoothed, volume)
+        values[1 + 3 * task : 4 + 3 * task] = volume.rows(smoothed), gradient, np.abs(laplacian)
+
+    thread_map(fill, range(len(SCALES_MM) + 1))
+    return Features(values)

@@ -1,0 +1,94 @@
+"""What segmenting a scan gives."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import scipy
+import SimpleITK as sitk
+
+from .classes import Classes
+from .inputs.scan import Scan
+from .options import Settings
+from .prepare.recipes import Recipe
+from .quality.verdict import Quality
+from .version import __version__
+from .weighting.weigh import Weights
+
+
+@dataclass(frozen=True)
+class MemberWeight:
+    name: str
+    study: str
+    distance: float | None
+    weight: float
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """The members' weights for one scan, in the ensemble's order."""
+
+    settings: Settings
+    power: float
+    members: tuple[MemberWeight, ...]
+    arrays: Weights
+
+    @property
+    def effective_members(self) -> float:
+        """How many equal weights would be as concentrated as these."""
+        return 1 / sum(member.weight**2 for member in self.members)
+
+    @property
+    def study_shares(self) -> dict[str, float]:
+        shares: dict[str, float] = {}
+        for member in self.members:
+            shares[member.study] = shares.get(member.study, 0.0) + member.weight
+        return shares
+
+
+@dataclass(frozen=True)
+class Result:
+    """Every image lies on the input's own grid, and is 0 outside the mask."""
+
+    scan: Scan
+    recipe: Recipe
+    classes: Classes
+    labels: sitk.Image
+    probabilities: dict[str, sitk.Image]
+    uncertainty: sitk.Image
+    """0 where one class is certain, and 1 where all are equally likely."""
+    mask: sitk.Image
+    mask_origin: str
+    weighting: Weighting
+    volumes_ml: dict[str, float]
+    quality: Quality
+    notes: tuple[str, ...]
+    """Sentences that belong beside the volumes."""
+    seconds: dict[str, float]
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return {member.name: member.weight for member in self.weighting.members}
+
+    def summary(self) -> dict[str, Any]:
+        """The result without its images, ready for JSON."""
+        import sklearn
+
+        return {
+            "volumes_ml": self.volumes_ml,
+            "quality": asdict(self.quality) | {"reasons": list(self.quality.reasons)},
+            "notes": list(self.notes),
+            "members": [asdict(member) for member in self.weighting.members],
+            "effective_members": self.weighting.effective_members,
+            "settings": asdict(self.weighting.settings)
+            | {"power": self.weighting.power, "recipe": self.recipe.name, "mask": self.mask_origin},
+            "versions": {
+                "SimilarityEnsemble": __version__,
+                "recipe": self.recipe.version,
+                "numpy": np.__version__,
+                "scipy": scipy.__version__,
+                "scikit-learn": sklearn.__version__,
+                "SimpleITK": sitk.__version__,
+            },
+            "seconds": {stage: round(seconds, 3) for stage, seconds in self.seconds.items()},
+        }

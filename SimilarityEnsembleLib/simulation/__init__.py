@@ -1,0 +1,1 @@
+"""Scans made from label maps, to train members without real images."""

@@ -1,0 +1,1 @@
+"""From feature vectors to distances, and from distances to weights."""
