@@ -1,6 +1,7 @@
 """NRRD, MetaImage, and SimpleITK images that are already in memory."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import SimpleITK as sitk
@@ -8,7 +9,7 @@ import SimpleITK as sitk
 from . import limits
 from .volume import Grid, Segment, Volume
 
-Header = sitk.Image | sitk.ImageFileReader
+Header: TypeAlias = sitk.Image | sitk.ImageFileReader
 
 
 def read_with_itk(path: Path, image_io: str, min_slices: int) -> Volume:

@@ -13,7 +13,8 @@ from .presets import PRESETS, UNLABELLED
 from .tables import read_table, read_text
 
 LabelMapSource = str | os.PathLike | Mapping[Any, str] | None
-LabelMap = dict[int | str, str]
+LabelMap = dict[Any, str]
+"""A label value, or a segment's name, to the name of its class."""
 
 BACKGROUND = "background"
 MAX_CLASSES = 32

@@ -78,7 +78,7 @@ def _named_values(volume: Volume, mapping: LabelMap | None, classes: Classes | N
     found, sizes = np.unique(values[values != 0], return_counts=True)
     counts = dict(zip(found.tolist(), sizes.tolist(), strict=True))
     if mapping is None:
-        mapping = {**(classes or name_values(volume.name, counts))}
+        mapping = classes or name_values(volume.name, counts)
     if list(counts) == [255] and 255 not in mapping and set(mapping) - {0} == {1}:
         values, counts = values // 255, {1: counts[255]}
     if strays := [value for value in counts if value not in mapping]:
@@ -112,7 +112,7 @@ def _named_segments(volume: Volume, mapping: LabelMap | None, classes: Classes |
             )
         values[inside] = number
     names = {number: name for name, number in numbers.items()}
-    defined: LabelMap = {name: name for name in numbers} | (mapping or {})  # type: ignore[assignment]
+    defined: LabelMap = {name: name for name in numbers} | (mapping or {})
     return values, {0: defined.get(0, UNLABELLED), **names}, defined
 
 

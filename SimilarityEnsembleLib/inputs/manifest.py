@@ -1,7 +1,7 @@
 """The table that lists scans, their labels and their studies."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError
@@ -26,6 +26,11 @@ class Row:
     name: str = ""
     mask: Path | None = None
     invert: bool = False
+
+    def absolute(self) -> "Row":
+        """For a worker, whose current folder is another."""
+        labels, mask = (path and path.absolute() for path in (self.labels, self.mask))
+        return replace(self, image=self.image.absolute(), labels=labels, mask=mask)
 
 
 def read_manifest(path: str | os.PathLike, need_labels: bool = True) -> list[Row]:

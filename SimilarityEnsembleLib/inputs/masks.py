@@ -18,7 +18,7 @@ def read_mask(source: ImageSource, scan: Scan, allow_empty: bool = False) -> np.
     peak = float(volume.voxels.max(initial=0, where=np.isfinite(volume.voxels)))
     inside = volume.voxels > min(peak, 1) / 2
     if volume.segments:
-        inside = inside.any(axis=-1)
+        inside = inside.max(axis=-1)
     if not allow_empty and not inside.any():
         raise InputError(f"{volume.name} is an empty mask. Give one that is 1 inside the brain.")
     return onto_scan(inside.view(np.uint8), volume, scan, on_tissue=not allow_empty).view(bool)

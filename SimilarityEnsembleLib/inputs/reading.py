@@ -3,6 +3,7 @@
 import os
 import zlib
 from pathlib import Path
+from typing import TypeAlias
 
 import SimpleITK as sitk
 
@@ -13,7 +14,7 @@ from .itk_files import from_image, read_with_itk
 from .limits import MIN_SLICES
 from .volume import Volume
 
-ImageSource = str | os.PathLike | sitk.Image
+ImageSource: TypeAlias = str | os.PathLike | sitk.Image
 
 
 def read_volume(source: ImageSource, role: str, min_slices: int = MIN_SLICES) -> Volume:

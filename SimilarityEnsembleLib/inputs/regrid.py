@@ -18,7 +18,7 @@ def onto_scan(codes: np.ndarray, volume: Volume, scan: Scan, on_tissue: bool) ->
     placed = codes if _same_grid(volume.grid, scan.grid) else _resample(codes, volume, scan)
     if given := np.count_nonzero(codes):
         signal = sitk.GetArrayViewFromImage(scan.image) > 0
-        kept, hits = np.count_nonzero(placed), np.count_nonzero(signal[placed != 0])
+        kept, hits = int(np.count_nonzero(placed)), int(np.count_nonzero(signal[placed != 0]))
         share_in_view = kept * scan.voxel_ml / (given * volume.grid.voxel_ml)
         # A whole brain's mask lies mostly beyond a slab, but then it fills much of the slab.
         beyond = share_in_view < 0.5 and hits < 0.25 * np.count_nonzero(signal)

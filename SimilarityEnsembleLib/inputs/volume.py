@@ -18,7 +18,7 @@ class Grid:
     direction: np.ndarray
     origin_mm: np.ndarray
     nifti_header: Any = None
-    """Kept so that results repeat its sform and qform, between which programs choose differently."""
+    """Kept so that results repeat its sform and qform: programs differ in which they believe."""
 
     @classmethod
     def from_itk(cls, image: sitk.Image | sitk.ImageFileReader) -> "Grid":

@@ -1,0 +1,45 @@
+"""similarity-ensemble inspect"""
+
+import argparse
+import json
+from typing import Any
+
+from ..options import STARTER
+from .common import Status, say
+
+HELP = "check folders of members, and list what they hold"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "models", nargs="*", metavar="MODELS", help=f"folders of members (default: {STARTER})"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+
+
+def run(arguments: argparse.Namespace) -> Status:
+    from ..ensemble import Ensemble
+
+    description = Ensemble.load(*arguments.models).describe()
+    say(json.dumps(description, indent=2) if arguments.json else _as_text(description))
+    return Status.DONE
+
+
+def _as_text(description: dict[str, Any]) -> str:
+    members, classes = description["members"], description["classes"]
+    columns = ("name", "study", "trees", "samples")
+    table = [[*columns, *classes.values()]]
+    for member in members:
+        shares = [f"{share:.0%}" for share in member["shares"].values()]
+        table.append([*(str(member[column]) or "-" for column in columns), *shares])
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return "\n".join(
+        [
+            f"Members: {len(members)}",
+            f"Recipe: {description['recipe']}, version {description['recipe_version']}",
+            f"Classes: {', '.join(f'{value} {name}' for value, name in classes.items())}",
+            f"Power: {description['power']:g}",
+            "",
+            *("  ".join(map(str.ljust, row, widths)).rstrip() for row in table),
+        ]
+    )

@@ -1,0 +1,89 @@
+"""similarity-ensemble segment"""
+
+import argparse
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..options import STARTER
+from .common import (
+    Status,
+    add_output,
+    add_scheduler,
+    add_settings,
+    progress_bar,
+    say,
+    settings_from,
+)
+
+HELP = "segment one scan or a cohort"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        type=Path,
+        nargs="+",
+        metavar="INPUT",
+        help="image, DICOM folder, folder of scans, manifest or BIDS dataset",
+    )
+    add_output(parser)
+    parser.add_argument(
+        "--models",
+        action="append",
+        default=[],
+        help=f"folder of members; repeat it to pool several (default: {STARTER}, which is bundled)",
+    )
+    parser.add_argument("--mask", type=Path, metavar="FILE", help="brain mask to use")
+    parser.add_argument("--exclude", type=Path, metavar="FILE", help="region to leave out")
+    parser.add_argument(
+        "--reference", type=Path, metavar="LABELS", help="labels for the supervised similarity"
+    )
+    add_settings(parser)
+    parser.add_argument("--report", action="store_true", help="write an HTML page for each scan")
+    add_scheduler(parser)
+
+
+def run(arguments: argparse.Namespace) -> Status:
+    settings = settings_from(arguments)
+    from ..cohort.segmenting import segment_files
+
+    with progress_bar() as progress:
+        rows = segment_files(
+            arguments.inputs,
+            arguments.output,
+            models=arguments.models,
+            settings=settings,
+            mask=arguments.mask,
+            exclude=arguments.exclude,
+            reference=arguments.reference,
+            report=arguments.report,
+            scheduler=arguments.scheduler,
+            progress=progress,
+            on_row=show_row,
+        )
+    return conclude(rows, arguments.output)
+
+
+def show_row(row: dict[str, Any]) -> None:
+    if row["verdict"] == "failed":
+        say(f"{row['scan']}: failed: {row['reasons'][0]}", problem=True)
+        return
+    volumes = ", ".join(f"{name} {volume:.1f} ml" for name, volume in row["volumes_ml"].items())
+    verdict = f"; verdict {row['verdict']}" if row["verdict"] else ""
+    say(f"{row['scan']}: {volumes}{verdict}{' (already done)' if row['resumed'] else ''}")
+    for reason in row["reasons"]:
+        say(f"  {reason}")
+
+
+def conclude(rows: Sequence[dict[str, Any]], out: Path) -> Status:
+    verdicts = Counter(row["verdict"] or "done" for row in rows)
+    for note in dict.fromkeys(note for row in rows for note in row["notes"]):
+        say(note)
+    if len(rows) > 1:
+        say(f"{len(rows)} scans: {', '.join(f'{n} {name}' for name, n in verdicts.items())}.")
+    say(f"Results are in {out}")
+    if verdicts["failed"]:
+        return Status.FAILED
+    return Status.UNRELIABLE if verdicts["unreliable"] else Status.DONE

@@ -1,0 +1,1 @@
+"""Many scans: finding them, working through them here or on Dask, and resuming."""

@@ -1,0 +1,77 @@
+"""From what the user typed to a list of scans, each with a place for its result."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+from ..inputs.formats import FORMAT_NAMES, image_stem, image_suffix, is_dicom
+from ..inputs.manifest import Row, read_manifest
+from ..outputs.names import Destination
+from . import bids
+from .naming import unique_stems
+
+_TABLES = (".csv", ".tsv", ".txt")
+_NOT_SCANS = ("_dseg", "_probseg", "_uncertainty", "_mask", "_labels", ".seg")
+
+
+@dataclass(frozen=True)
+class Entry:
+    row: Row
+    to: Destination
+
+
+def names_one_scan(inputs: Sequence[Path]) -> bool:
+    """A file or a DICOM folder, as against anything that can hold several scans."""
+    if len(inputs) != 1 or inputs[0].suffix.lower() in _TABLES:
+        return False
+    if not inputs[0].is_dir():
+        return True
+    return any(map(is_dicom, inputs[0].iterdir())) and list(_walk(inputs[0])) == [inputs[0]]
+
+
+def find_scans(inputs: Sequence[Path], out: Path) -> list[Entry]:
+    """Files, DICOM folders, folders of either, manifests, or one BIDS dataset."""
+    if datasets := list(filter(bids.is_dataset, inputs)):
+        if len(inputs) > 1:
+            raise InputError(f"{datasets[0]} is a BIDS dataset. Give it as the only input.")
+        return _dataset_entries(datasets[0], out)
+    rows: dict[tuple, Row] = {}
+    for row in (row for path in inputs for row in _rows(path)):
+        rows.setdefault((os.path.abspath(row.image), row.mask, row.invert), row)  # noqa: PTH100
+    stems = unique_stems([row.image for row in rows.values()])
+    return [Entry(r, Destination(out, stem)) for r, stem in zip(rows.values(), stems, strict=True)]
+
+
+def _dataset_entries(root: Path, out: Path) -> list[Entry]:
+    entries: dict[Destination, Entry] = {}
+    for path, to in bids.dataset_scans(root, out).items():
+        if to in entries:
+            raise InputError(f"{path} and {entries[to].row.image} are one scan in BIDS. Keep one.")
+        entries[to] = Entry(Row(path, subject=to.stem.split("_")[0]), to)
+    return list(entries.values())
+
+
+def _rows(path: Path) -> list[Row]:
+    if path.is_dir():
+        if not (found := list(_walk(path))):
+            raise InputError(f"{path} holds no scan. Give {FORMAT_NAMES}.")
+        return list(map(Row, found))
+    if path.suffix.lower() in _TABLES:
+        return read_manifest(path, need_labels=False)
+    return [Row(path)]
+
+
+def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Every scan at any depth, without hidden files, masks, labels or earlier results."""
+    if (real := folder.resolve()) in above:
+        return  # a link back up
+    children = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    if any(is_dicom(p) for p in children if not image_suffix(p) and p.name.upper() != "DICOMDIR"):
+        yield folder
+    for path in children:
+        if path.is_dir():
+            yield from _walk(path, (*above, real))
+        elif image_suffix(path) and not image_stem(path).lower().endswith(_NOT_SCANS):
+            yield path

@@ -1,0 +1,139 @@
+"""Train the members that a folder lacks."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..classes import Classes
+from ..errors import InputError
+from ..inputs.label_maps import LabelMapSource, read_label_map
+from ..inputs.manifest import Row, read_manifest
+from ..members.file import read_member
+from ..members.folder import add_member, folder_path, member_files, member_path
+from ..members.member import Member
+from ..members.training import Source, fit_member
+from ..options import DEFAULT_RECIPE
+from ..outputs.names import check_output_folder
+from ..progress import Progress, silent
+from .executor import all_refused, run_jobs
+
+_CHECKING_SHARE = 0.15
+_ABANDONED_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Training:
+    members: dict[int, Path]
+    """By the row's index. Rows that repeat a scan share a file."""
+    added: int
+    failures: dict[int, Exception]
+    others: int
+    """Members in the folder that no row accounts for, as after labels were corrected."""
+
+
+def train_manifest(manifest: str | os.PathLike, folder: str | Path, **options: Any) -> Training:
+    """`train_rows` on the rows of a manifest."""
+    return train_rows(read_manifest(manifest), folder, **options)
+
+
+def train_rows(
+    rows: Sequence[Row],
+    folder: str | Path,
+    *,
+    recipe: str = DEFAULT_RECIPE,
+    label_map: LabelMapSource = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Training:
+    """One bad row does not stop the rest. Raises InputError if all are bad, or do not match."""
+    check_output_folder(folder_path(folder))
+    how = {"recipe": recipe, "label_map": read_label_map(label_map), "seed": seed}
+    rows = [row.absolute() for row in rows]
+    # Every row is checked first, so that an odd one cannot set the classes of a new folder.
+    ids: dict[int, str] = {}
+    classes: dict[int, Classes] = {}
+    failures: dict[int, Exception] = {}
+    for done, outcome in enumerate(run_jobs(partial(_identify, how), rows, scheduler), 1):
+        if outcome.error:
+            failures[outcome.index] = outcome.error
+        else:
+            ids[outcome.index], classes[outcome.index] = outcome.value
+        progress(f"Checked {done} of {len(rows)} scans", _CHECKING_SHARE * done / len(rows))
+    _check_same_classes(rows, classes)
+
+    first_row = {ids[index]: index for index in sorted(ids, reverse=True)}
+    missing = [i for i in sorted(first_row.values()) if not _is_present(folder, ids[i], rows[i])]
+    added = 0
+    jobs = run_jobs(partial(_train, how), [rows[index] for index in missing], scheduler)
+    for done, outcome in enumerate(jobs, 1):
+        if outcome.error:
+            member_id = ids[missing[outcome.index]]
+            failures |= {index: outcome.error for index in ids if ids[index] == member_id}
+        else:
+            add_member(outcome.value, folder)
+            added += 1
+        share = _CHECKING_SHARE + (1 - _CHECKING_SHARE) * done / len(missing)
+        progress(f"Trained {done} of {len(missing)} members", share)
+    failures = dict(sorted(failures.items()))
+    if refusal := all_refused(list(failures.values()), len(rows)):
+        raise refusal
+    _clear_abandoned_files(folder_path(folder))
+    members = {i: member_path(folder, ids[i]) for i in sorted(ids) if i not in failures}
+    return Training(members, added, failures, len(set(member_files(folder)) - {*members.values()}))
+
+
+def _source(how: dict[str, Any], row: Row) -> Source:
+    if row.labels is None:
+        raise InputError(f"{row.image} has no labels. Give every training scan its labels.")
+    own: dict[str, Any] = {key: getattr(row, key) for key in ("mask", "invert", "study", "name")}
+    return Source.read(row.image, row.labels, **own, **how)
+
+
+def _identify(how: dict[str, Any], row: Row) -> tuple[str, Classes]:
+    source = _source(how, row)
+    return source.id(), source.labels.classes
+
+
+def _train(how: dict[str, Any], row: Row) -> Member:
+    source = _source(how, row)
+    return fit_member(source, source.describe())
+
+
+def _check_same_classes(rows: Sequence[Row], classes: dict[int, Classes]) -> None:
+    for index in sorted(classes):
+        if classes[index] != classes[first := min(classes)]:
+            raise InputError(
+                f"Mixed classes: {rows[first].labels} has {classes[first]}, but "
+                f"{rows[index].labels} has {classes[index]}. Correct a stray value, or name every "
+                "class in a label map."
+            )
+
+
+def _is_present(folder: str | Path, member_id: str, row: Row) -> bool:
+    """A damaged file is cleared for training anew, and a corrected name or study is taken over."""
+    path = member_path(folder, member_id)
+    if not path.exists():
+        return False
+    try:
+        member = read_member(path)
+    except InputError:
+        path.unlink()
+        return False
+    named = replace(member, name=row.name or member.name, study=row.study or member.study)
+    if (named.name, named.study) != (member.name, member.study):
+        add_member(named, folder)
+    return True
+
+
+def _clear_abandoned_files(folder: Path) -> None:
+    """What a killed run was writing. A recent one may belong to a run that is still going."""
+    for path in folder.glob(f".{'[0-9a-f]' * 32}.part"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                path.unlink()

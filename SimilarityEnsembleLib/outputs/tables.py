@@ -1,0 +1,32 @@
+"""Tables that are safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..atomic import write_atomically
+
+
+def table_text(rows: Sequence[Mapping[str, Any]], separator: str = ",") -> str:
+    """The columns are every key of every row, in order of appearance."""
+    text = io.StringIO()
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    writer.writerow(map(_never_a_formula, columns))
+    writer.writerows([_never_a_formula(row.get(key)) for key in columns] for row in rows)
+    return text.getvalue()
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    text = table_text(rows)
+    # Excel needs the byte-order mark to show accents. Scripts are better off without it.
+    write_atomically(path, text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace"))
+
+
+def _never_a_formula(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    text = " ".join(cell.split())
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
