@@ -1,0 +1,1 @@
+"""Self-contained pages and pictures. Nothing here imports matplotlib, which Slicer lacks."""

@@ -1,0 +1,93 @@
+"""A result as a sheet of slices."""
+
+import io
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import SimpleITK as sitk
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from ..classes import class_colour
+from .slices import TILE_PIXELS, Slice, choose_slices
+
+if TYPE_CHECKING:
+    from ..result import Result
+
+_LABEL_OPACITY = 0.45
+_DOUBT_COLOUR = (255, 0, 200)
+_LINE_PIXELS = 28
+
+
+class Sheets:
+    """The same slices three times: bare, with the labels, and with the uncertainty."""
+
+    def __init__(self, result: "Result") -> None:
+        self._result = result
+        self._rows = choose_slices(result.mask, result.labels)
+        grey = self._tiled(lambda cut: cut.cut(result.scan.image))
+        mask = self._tiled(lambda cut: cut.cut(result.mask, sitk.sitkNearestNeighbor))
+        white = np.percentile(grey[mask > 0], 99.5) if mask.any() else grey.max()
+        self._grey = np.clip(grey * (255 / (white or 1)), 0, 255)[..., None]
+
+    def scan(self) -> Image.Image:
+        return self._marked(self._grey.repeat(3, axis=2))
+
+    def labels(self) -> Image.Image:
+        values = self._tiled(lambda cut: cut.cut(self._result.labels, sitk.sitkNearestNeighbor))
+        palette = [ImageColor.getrgb(class_colour(value)) for value in range(int(values.max()) + 1)]
+        return self._tinted(np.array(palette, np.float32)[values], (values > 0) * _LABEL_OPACITY)
+
+    def uncertainty(self) -> Image.Image:
+        doubt = self._tiled(lambda cut: cut.cut(self._result.uncertainty))
+        return self._tinted(np.array(_DOUBT_COLOUR), doubt)
+
+    def _tiled(self, cut: Callable[[Slice], np.ndarray]) -> np.ndarray:
+        return np.block([[cut(tile) for tile in row] for row in self._rows])
+
+    def _tinted(self, colours: np.ndarray, opacity: np.ndarray) -> Image.Image:
+        return self._marked(self._grey + (colours - self._grey) * opacity[..., None])
+
+    def _marked(self, pixels: np.ndarray) -> Image.Image:
+        sheet = Image.fromarray(pixels.astype(np.uint8))
+        draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(13)
+        near, half, far = 9, TILE_PIXELS // 2, TILE_PIXELS - 9
+        # Letters keep off the middle of an edge, where they would meet the next tile's.
+        places = ((near, half - 9), (far, half + 9), (half - 9, near), (half + 9, far))
+        for top, row in enumerate(self._rows):
+            for left, tile in enumerate(row):
+                x, y = left * TILE_PIXELS, top * TILE_PIXELS
+                draw.rectangle((x, y, x + TILE_PIXELS, y + TILE_PIXELS), outline="#666")
+                for letter, (dx, dy) in zip(tile.sides, places, strict=True):
+                    at = (x + dx, y + dy)
+                    draw.text(at, letter, "white", font, "mm", stroke_width=1, stroke_fill="black")
+                draw.text((x + 5, y + far), tile.caption, "#bbb", font, "lm")
+        return sheet
+
+
+def overlay_png(result: "Result") -> bytes:
+    """The labels over the scan, above a legend with the verdict and the volumes."""
+    sheet, font, quality = Sheets(result).labels(), ImageFont.load_default(16), result.quality
+    verdict = f"Verdict: {quality.verdict}" + (", partial volumes" if quality.partial else "")
+    entries = [(verdict, "black")] + [
+        (f"{name[:24]} {result.volumes_ml[name]:,.1f} ml", class_colour(value))
+        for value, name in result.classes.items()
+        if value
+    ]
+    columns = sheet.width // TILE_PIXELS
+    height = sheet.height + _LINE_PIXELS * -(-len(entries) // columns) + 8
+    picture = Image.new("RGB", (sheet.width, height))
+    picture.paste(sheet)
+    draw = ImageDraw.Draw(picture)
+    for index, (text, colour) in enumerate(entries):
+        line, column = divmod(index, columns)
+        x, y = column * TILE_PIXELS + 6, sheet.height + 18 + line * _LINE_PIXELS
+        draw.rectangle((x, y - 7, x + 14, y + 7), colour)
+        draw.text((x + 20 * bool(index), y), text, "white", font, "lm")
+    return encoded(picture, "PNG", compress_level=3)
+
+
+def encoded(picture: Image.Image, file_format: str, **options: int) -> bytes:
+    buffer = io.BytesIO()
+    picture.save(buffer, file_format, **options)
+    return buffer.getvalue()

@@ -1,0 +1,30 @@
+"""The page for one scan."""
+
+from typing import TYPE_CHECKING
+
+from .pages import data_url, render
+from .picture import Sheets, encoded
+
+if TYPE_CHECKING:
+    from ..result import Result
+
+CHARTED = 12
+
+
+def scan_page(result: "Result", title: str) -> str:
+    """Self-contained HTML: verdict, volumes, slices, weights and settings."""
+    sheets, weighting = Sheets(result), result.weighting
+    views = {"Labels": sheets.labels(), "Scan": sheets.scan(), "Uncertainty": sheets.uncertainty()}
+    return render(
+        "scan.html",
+        title=title,
+        result=result,
+        summary=result.summary(),
+        views={
+            name: data_url(encoded(sheet, "JPEG", quality=90, subsampling=0), "image/jpeg")
+            for name, sheet in views.items()
+        },
+        members=sorted(weighting.members, key=lambda member: -member.weight),
+        studies=sorted(weighting.study_shares.items(), key=lambda pair: -pair[1]),
+        charted=CHARTED,
+    )
