@@ -12,6 +12,8 @@ from .itk_files import read_with_itk
 from .volume import Grid, Volume
 
 _DESCRIPTION = "0008|103e"
+_MR_IMAGE_CLASS = b"1.2.840.10008.5.1.4.1.1.4\0"
+_PREAMBLE_BYTES = 256  # reaches past the field that says what a file holds
 _STEP_TOLERANCE = 0.1  # of a slice: far above rounded positions, far below a missing slice
 
 
@@ -45,6 +47,7 @@ def _series_files(path: Path) -> list[str]:
         list(reader.GetGDCMSeriesFileNames(str(folder), uid))
         for uid in reader.GetGDCMSeriesIDs(str(folder))
     ]
+    _check_none_skipped(dicom_files, {Path(file).name for files in series for file in files})
     if not path.is_dir():
         series = [files for files in series if path.name in (Path(f).name for f in files)]
     if not series:
@@ -55,14 +58,17 @@ def _series_files(path: Path) -> list[str]:
             f"{path} holds {len(series)} DICOM series. Which one is meant? "
             f"Give one of its files instead of the folder:{listing}"
         )
-    listed = {Path(file).name for file in series[0]}
-    for file in sorted(file for file in dicom_files if file.name not in listed):
-        # ITK skips a slice that it cannot parse. A lost first or last one would leave no gap.
-        if path.is_dir() and file.name.upper() != "DICOMDIR":
-            raise InputError(
-                f"{file} is truncated or holds no image. Copy it again, or move it out of {path}."
-            )
     return series[0]
+
+
+def _check_none_skipped(dicom_files: set[Path], listed: set[str]) -> None:
+    """ITK skips a slice that it cannot parse, and a lost first or last one leaves no gap."""
+    for file in sorted(file for file in dicom_files if file.name not in listed):
+        with file.open("rb") as stream:
+            start = stream.read(_PREAMBLE_BYTES)
+        # Reports, presentation states and directories are rightly skipped.
+        if len(start) < _PREAMBLE_BYTES or _MR_IMAGE_CLASS in start:
+            raise InputError(f"{file} is truncated or damaged. Copy it again.")
 
 
 def _header(file: str) -> sitk.ImageFileReader:

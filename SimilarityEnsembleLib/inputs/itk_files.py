@@ -7,6 +7,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from . import limits
+from .metaimage import check_compressed_voxels
 from .volume import Grid, Segment, Volume
 
 Header: TypeAlias = sitk.Image | sitk.ImageFileReader
@@ -18,6 +19,8 @@ def read_with_itk(path: Path, image_io: str, min_slices: int) -> Volume:
     reader.SetFileName(str(path))
     reader.ReadImageInformation()
     _check(str(path), reader, reader.GetNumberOfComponents(), min_slices)
+    if image_io == "MetaImageIO":
+        check_compressed_voxels(path)
     return from_image(reader.Execute(), str(path), min_slices)
 
 

@@ -33,7 +33,7 @@ _STANDARD_NAMES = {spelling: name for name, known in _SPELLINGS.items() for spel
 
 
 def standard_name(name: str) -> str:
-    """ "Gray matter" is GM. A name that we do not know stays as it is."""
+    """Any spelling of grey matter is GM. A name that we do not know stays as it is."""
     return _STANDARD_NAMES.get(re.sub(r"[\W_]", "", name).lower(), " ".join(name.split()))
 
 
@@ -92,6 +92,15 @@ def _json_pairs(path: Path) -> tuple[tuple[str, Any], ...]:
     return pairs
 
 
+def _value(where: str, text: str) -> int | str:
+    """A label value, or else a segment's name."""
+    if whole := re.fullmatch(r"([+-]?\d{1,10})([.,]0{1,2})?", text):
+        return int(whole[1])
+    if re.fullmatch(r"[+-]?\d[\d\s.,'eE+-]*", text):
+        raise InputError(f"{where}: {text!r} is not a plain whole number. Write digits only.")
+    return standard_name(text)
+
+
 def _checked(entries: Iterable[tuple[str, Any, Any]]) -> LabelMap:
     label_map: LabelMap = {}
     spellings: dict[str, str] = {}
@@ -99,8 +108,7 @@ def _checked(entries: Iterable[tuple[str, Any, Any]]) -> LabelMap:
         text = str(key).strip()
         if not text or not isinstance(name, str) or not name.strip():
             raise InputError(f"{where}: {key!r} is given the name {name!r}. Give both, as text.")
-        whole = re.fullmatch(r"([+-]?\d{1,10})([.,]0{1,2})?", text)
-        value = int(whole[1]) if whole else standard_name(text)
+        value = _value(where, text)
         name = standard_name(name)
         name = spellings.setdefault(name.casefold(), name)
         if label_map.setdefault(value, name) != name:

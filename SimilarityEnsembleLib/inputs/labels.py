@@ -64,8 +64,8 @@ def read_labels(
     index_of_code = np.arange(-1, 255, dtype=np.int16)
     index_of_code[[0, 255]] = zero_code - 1, -1
     indices = index_of_code[codes]
-    if training and classes == TISSUES:
-        check_tissue_numbering(volume.name, indices, scan.grid.spacing_mm[::-1])
+    if training:
+        check_tissue_numbering(volume.name, indices, order, scan.grid.spacing_mm[::-1])
     return Labels(indices, dict(classes))
 
 
@@ -79,6 +79,7 @@ def _named_values(volume: Volume, mapping: LabelMap | None, classes: Classes | N
     counts = dict(zip(found.tolist(), sizes.tolist(), strict=True))
     if mapping is None:
         mapping = classes or name_values(volume.name, counts)
+    mapping = {key: name for key, name in mapping.items() if isinstance(key, int)}
     if list(counts) == [255] and 255 not in mapping and set(mapping) - {0} == {1}:
         values, counts = values // 255, {1: counts[255]}
     if strays := [value for value in counts if value not in mapping]:
@@ -93,7 +94,8 @@ def _named_values(volume: Volume, mapping: LabelMap | None, classes: Classes | N
 def _named_segments(volume: Volume, mapping: LabelMap | None, classes: Classes | None) -> _Named:
     """By name: Slicer numbers segments in the order in which they were made."""
     renamed = {str(key).casefold(): name for key, name in (mapping or {}).items()}
-    known = {name.casefold(): name for name in (classes or {}).values()} | renamed
+    spelt = (*(classes or {}).values(), *renamed.values())
+    known = {name.casefold(): name for name in spelt} | renamed
     numbers: dict[str, int] = {}
     values = np.zeros(volume.voxels.shape[:3], np.int16)
     for segment in volume.segments:
@@ -104,6 +106,11 @@ def _named_segments(volume: Volume, mapping: LabelMap | None, classes: Classes |
         inside = volume.voxels[..., segment.layer] == segment.value
         if name == UNLABELLED or not inside.any():
             continue
+        if mapping and name not in (*mapping.values(), *TISSUES.values()):
+            raise InputError(
+                f"{volume.name} has the segment {segment.name!r}, which the label map does not "
+                "name. Add it by that name, as a class or as unlabelled."
+            )
         number = numbers.setdefault(name, len(numbers) + 1)
         if (other := values[inside & (values != number)].max(initial=0)) > 0:
             raise InputError(

@@ -1,6 +1,7 @@
 """The table that lists scans, their labels and their studies."""
 
 import os
+import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ _COLUMNS = {
 }
 _COLUMNS |= {"images": "image", "label": "labels", "masks": "mask"}
 _YES = ("1", "1.0", "true", "yes", "y", "x")
-_NO = ("", "0", "0.0", "false", "no", "n")
+_NO = ("", "0", "0.0", "false", "no", "n", "n/a")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ def read_manifest(path: str | os.PathLike, need_labels: bool = True) -> list[Row
     path = Path(path)
     required = ("image", "labels") if need_labels else ("image",)
     rows = []
+    spellings: dict[tuple[str, str], str] = {}
     for where, cells in read_table(path, _COLUMNS, required):
         for column in required:
             if not cells[column]:
@@ -53,13 +55,23 @@ def read_manifest(path: str | os.PathLike, need_labels: bool = True) -> list[Row
                     f"{where}: {file} ({column}) does not exist. "
                     "Paths are relative to the manifest's folder."
                 )
-        study, subject, name = (cells.get(column, "") for column in ("study", "subject", "name"))
-        invert = _flag(where, cells.get("invert", ""))
+        # "Basel" and "basel" as two studies would let one be tested on the other's members.
+        study, subject = (
+            spellings.setdefault((column, (text := _plain(cells, column)).casefold()), text)
+            for column in ("study", "subject")
+        )
+        name = _plain(cells, "name")
+        invert = _flag(where, _plain(cells, "invert"))
         labels, mask = files.get("labels"), files.get("mask")
         rows.append(Row(files["image"], labels, study, subject, name, mask, invert))
     if not rows:
         raise InputError(f"{path} lists no scans. Add a row for each under the header.")
     return rows
+
+
+def _plain(cells: dict[str, str], column: str) -> str:
+    """Without no-break spaces, tabs or full-width letters, which look like the ordinary ones."""
+    return " ".join(unicodedata.normalize("NFKC", cells.get(column, "")).split())
 
 
 def _flag(where: str, text: str) -> bool:

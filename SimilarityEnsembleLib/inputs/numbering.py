@@ -9,7 +9,8 @@ _MAX_UNNAMED = 12
 _STRAY_SHARE = 1e-3
 _COARSE_MM = 2.0
 _MIN_FILL = 0.2  # of the labels' bounding box; a brain fills about half, strokes far less
-_MIN_WM_SHARE = 0.1
+_MIN_WM_SHARE = 0.05
+_CLEARLY = 1.1  # a closer call is no evidence
 _CSF, _GM, _WM = range(3)
 
 
@@ -33,13 +34,19 @@ def name_values(name: str, counts: dict[int, int]) -> Classes:
     return {value: f"class{value}" for value in counts}
 
 
-def check_tissue_numbering(name: str, indices: np.ndarray, spacing_zyx_mm: np.ndarray) -> None:
+def check_tissue_numbering(
+    name: str, indices: np.ndarray, order: list[str], spacing_zyx_mm: np.ndarray
+) -> None:
     """Refuse CSF, GM and WM that do not lie as in a brain. Shape alone holds for any contrast."""
-    if fault := _fault(indices, spacing_zyx_mm):
+    tissues = list(TISSUES.values())
+    if not set(tissues) <= set(order):
+        return
+    standard = np.array([*(tissues.index(n) if n in tissues else -1 for n in order), -1], np.int8)
+    if fault := _fault(standard[indices], spacing_zyx_mm):
         raise InputError(
             f"{name} is not numbered as it was taken to be: {fault}. The tissues look swapped. "
             "Without a label map, 1 is CSF, 2 is GM and 3 is WM. Use the label map fmriprep for "
-            "1 GM, 2 WM, 3 CSF, or name the values in a file."
+            "1 GM, 2 WM, 3 CSF, or name the values in a file, as for classes that are no tissues."
         )
 
 
@@ -54,17 +61,18 @@ def _fault(indices: np.ndarray, spacing_zyx_mm: np.ndarray) -> str:
     # One voxel of margin, but none where the field of view cuts the brain, which is no surface.
     coarse = coarse[tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in boxes[0])]
     brain = coarse >= 0
-    counts = np.bincount(coarse[brain], minlength=3)
-    if counts[_GM] == 0 or counts[_WM] < _MIN_WM_SHARE * counts.sum():
-        return (
-            f"GM is {counts[_GM] / counts.sum():.0%} and WM {counts[_WM] / counts.sum():.0%} of it"
-        )
+    csf, grey, white = np.bincount(coarse[brain], minlength=3) / np.count_nonzero(brain)
+    if grey == 0 or white < _MIN_WM_SHARE * (2 if csf > grey else 1):
+        return f"it has {csf:.0%} CSF, {grey:.0%} GM and {white:.0%} WM"
     rim = np.bincount(coarse[ndimage.binary_dilation(coarse == _WM) & brain], minlength=3)
-    if rim[_CSF] > rim[_GM]:
+    if rim[_CSF] > _CLEARLY * rim[_GM]:
         return "its WM borders more on CSF than on GM"
-    if not (filled := ndimage.binary_fill_holes(brain)).all():
-        depth_mm = ndimage.distance_transform_edt(filled, spacing_zyx_mm * steps)
-        grey, white = (depth_mm[coarse == tissue].mean() for tissue in (_GM, _WM))
-        if white < grey:
-            return f"its WM lies {white:.1f} mm below the surface on average, its GM {grey:.1f} mm"
+    if (filled := ndimage.binary_fill_holes(brain)).all():
+        return ""
+    depth_mm = ndimage.distance_transform_edt(filled, spacing_zyx_mm * steps)
+    grey_mm, white_mm = (depth_mm[coarse == tissue].mean() for tissue in (_GM, _WM))
+    if grey_mm > _CLEARLY * white_mm:
+        return f"its WM lies at a mean depth of {white_mm:.1f} mm, and its GM at {grey_mm:.1f} mm"
+    if grey < min(csf, white) and depth_mm[coarse == _CSF].mean() > _CLEARLY * white_mm:
+        return "its CSF is a core that is larger than its GM"
     return ""

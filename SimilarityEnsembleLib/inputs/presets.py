@@ -5,7 +5,8 @@ UNLABELLED = "unlabelled"
 
 _ASEG = {
     # Ventricles, the CSF around the brain (24), choroid plexus, fifth ventricle.
-    "CSF": (4, 43, 5, 44, 14, 15, 24, 31, 63, 72),
+    # 137 and 164 here, and 136 and 163 below, line the ventricles in SynthSeg's maps.
+    "CSF": (4, 43, 5, 44, 14, 15, 24, 31, 63, 72, 137, 164),
     "GM": (
         *(3, 42, 8, 47),  # cerebral and cerebellar cortex
         *(9, 48, 10, 49, 11, 50, 12, 51, 13, 52, 26, 58),  # thalamus and basal ganglia
@@ -19,7 +20,7 @@ _ASEG = {
     "WM": (
         *(2, 41, 7, 46),  # cerebral and cerebellar white matter
         *(16, 28, 60),  # brainstem and ventral diencephalon
-        *(25, 57, 77, 78, 79),  # lesions and hypointensities
+        *(25, 57, 77, 78, 79, 136, 163),  # lesions and hypointensities
         *(85, 192, 250, 251, 252, 253, 254, 255),  # optic chiasm, fornix, corpus callosum
         *range(3000, 3036),  # the parcels of wmparc
         *range(4000, 4036),

@@ -18,12 +18,13 @@ def onto_scan(codes: np.ndarray, volume: Volume, scan: Scan, on_tissue: bool) ->
     placed = codes if _same_grid(volume.grid, scan.grid) else _resample(codes, volume, scan)
     if given := np.count_nonzero(codes):
         signal = sitk.GetArrayViewFromImage(scan.image) > 0
+        signal_voxels = int(np.count_nonzero(signal))
         kept, hits = int(np.count_nonzero(placed)), int(np.count_nonzero(signal[placed != 0]))
         share_in_view = kept * scan.voxel_ml / (given * volume.grid.voxel_ml)
         # A whole brain's mask lies mostly beyond a slab, but then it fills much of the slab.
-        beyond = share_in_view < 0.5 and hits < 0.25 * np.count_nonzero(signal)
+        beyond = share_in_view < 0.5 and hits < 0.25 * signal_voxels
         # A mask of the whole field of view lies mostly on background, but covers all the signal.
-        beside = hits < 0.5 * min(kept, np.count_nonzero(signal))
+        beside = hits < 0.5 * min(kept, signal_voxels)
         if kept == 0 or (on_tissue and (beyond or beside)):
             raise InputError(
                 f"{volume.name} misses the image: only {share_in_view * hits / max(kept, 1):.0%} "

@@ -54,7 +54,8 @@ def write_to(
             write_atomically(shared_table, table)
         elif shared_table.read_bytes() != table:  # it describes other results; BIDS lets ours win
             add(to.file(LABEL_TABLE), table)
-        summary = result.summary() | {"files": {p.name: digests[p] for p in sorted(digests)}}
+        summary = result.summary()
+        summary["files"] = {path.name: digests[path] for path in sorted(digests)}
         summary["seconds"]["Writing"] = round(time.perf_counter() - start, 3)
         if provenance:
             summary["provenance"] = provenance

@@ -1,0 +1,117 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from SimilarityEnsembleLib import InputError
+from SimilarityEnsembleLib.inputs.label_maps import read_label_map
+from SimilarityEnsembleLib.inputs.manifest import Row, read_manifest
+
+CLEAN = "image,labels,study,invert\nsub/a.nii,sub/b.nii,Zürich,yes\nsub/b.nii,sub/a.nii,007,\n"
+FORMS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", " , "),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "letter case": CLEAN.replace("image,labels", "Image,LABELS").replace("yes", "TRUE"),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n,,,\n\n"),
+    "title row": "Our image study; 2024,,,\n" + CLEAN,
+    "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "Windows": CLEAN.replace("\n", "\r\n").replace("/", "\\"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "quoted": "".join('"' + line.replace(",", '";"') + '"\n' for line in CLEAN.splitlines()),
+    "other columns": "".join(f"1,{line},,note\n" for line in CLEAN.splitlines()),
+    "short row": CLEAN.replace("007,", "007"),
+}
+
+
+@pytest.fixture
+def a_manifest(tmp_path):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub" / "a.nii").touch()
+    (tmp_path / "sub" / "b.nii").touch()
+    return tmp_path / "manifest.csv"
+
+
+@pytest.mark.parametrize("text", FORMS.values(), ids=FORMS)
+def test_a_manifest_is_read_however_a_spreadsheet_saved_it(text, a_manifest):
+    a_manifest.write_bytes(text.encode())
+    a, b = a_manifest.parent / "sub" / "a.nii", a_manifest.parent / "sub" / "b.nii"
+    assert read_manifest(a_manifest) == [Row(a, b, "Zürich", invert=True), Row(b, a, "007")]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN.encode("cp1252"), "CSV UTF-8"),
+        (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        (b"", "no header row"),
+        (b"image,study\nsub/a.nii,x\n", "columns image and labels"),
+        (b"image,labels\n", "no scans"),
+        (b"image,labels,Image\n", "two columns for image"),
+        (b"image,labels\nsub/a.nii,\n", "line 2 has no labels"),
+        (b"image,labels\n\nsub/a.nii,c.nii\n", r"line 3.*c\.nii \(labels\) does not exist"),
+        (b"image,labels,study\nsub/a.nii,sub/b.nii,Basel, Bern\n", "line 2 has more cells"),
+        (b'image,labels,x\nsub/a.nii,sub/b.nii,"B\nsub/b.nii,sub/a.nii,C\n', "quotes"),
+        (CLEAN.replace("yes", "maybe").encode(), "line 2: invert is 'maybe'"),
+    ],
+)
+def test_a_faulty_or_ambiguous_manifest_is_refused_with_the_cause(content, cause, a_manifest):
+    a_manifest.write_bytes(content)
+    with pytest.raises(InputError, match=rf"manifest\.csv.*{cause}"):
+        read_manifest(a_manifest)
+
+
+def test_one_study_in_several_spellings_stays_one(a_manifest):
+    a_manifest.write_text(
+        "image,study\na,St Gall\nb,st\u00a0gall\nc,\uff33T  GALL", encoding="utf-8"
+    )
+    assert [row.study for row in read_manifest(a_manifest, need_labels=False)] == ["St Gall"] * 3
+
+
+@given(st.text(st.sampled_from("aé脑 ,;\t|\"'=#"), max_size=8), st.sampled_from(",;\t"))
+def test_any_quoted_text_comes_back(tmp_path_factory, study, separator):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows([["study", "image"], [study, "a.nii"]])
+    assert read_manifest(path, need_labels=False) == [
+        Row(path.parent / "a.nii", study=" ".join(study.split()))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("map.csv", "value,name\n10,csf\n20.0,Grey matter\n"),
+        ("dseg.tsv", "index\tname\tcolor\n10\tCSF\t#000000\n20\tGM\t#ffffff\n"),
+        ("map.JSON", '\ufeff{"10": "CSF", "20": "gm"}'),
+    ],
+)
+def test_a_label_map_is_a_table_or_json(name, text, tmp_path):
+    (tmp_path / name).write_bytes(text.encode())
+    assert read_label_map(tmp_path / name) == {10: "CSF", 20: "GM"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("map.csv", "value,name\n1,CSF\n1,GM\n", "1 is both CSF and GM"),
+        ("map.json", '{"1": "CSF", "1": "GM"}', "1 is both CSF and GM"),
+        ("map.csv", "value,name\n1,\n", "line 2"),
+        ("map.csv", "value;name\n1.000;GM\n", "line 2: '1.000' is not a plain whole number"),
+        ("map.json", '{"CSF": 1}', "as text"),
+        ("map.json", "[1]", "not a JSON object"),
+        ("map.json", "{", "not valid JSON"),
+    ],
+)
+def test_a_faulty_label_map_is_refused(name, text, cause, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_label_map(tmp_path / name)
+
+
+def test_an_unknown_preset_is_answered_with_the_known_ones():
+    with pytest.raises(InputError, match="aseg, fmriprep"):
+        read_label_map("fast")
