@@ -57,15 +57,17 @@ def add_scheduler(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_training_options(parser: argparse.ArgumentParser) -> None:
+def add_training_options(parser: argparse.ArgumentParser, several_recipes: bool = False) -> None:
     parser.add_argument(
         "manifest", type=Path, metavar="MANIFEST.csv", help="table with the columns image, labels"
     )
     parser.add_argument(
         "--recipe",
         choices=RECIPE_NAMES,
-        default=DEFAULT_RECIPE,
-        help=f"preprocessing and features (default: {DEFAULT_RECIPE})",
+        action="append" if several_recipes else "store",
+        default=None if several_recipes else DEFAULT_RECIPE,
+        help=f"preprocessing and features{'; can be repeated' * several_recipes} "
+        f"(default: {DEFAULT_RECIPE})",
     )
     parser.add_argument(
         "--label-map",

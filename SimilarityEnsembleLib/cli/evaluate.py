@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..errors import InputError
+from ..options import DEFAULT_RECIPE
 from .common import Status, add_output, add_training_options, progress_bar, say, settings_from
 
 HELP = "measure the error on labelled scans, leaving one study out"
@@ -11,7 +12,7 @@ HELP = "measure the error on labelled scans, leaving one study out"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output(parser)
-    add_training_options(parser)
+    add_training_options(parser, several_recipes=True)
     parser.add_argument(
         "--compare",
         type=_named_folder,
@@ -32,7 +33,7 @@ def run(arguments: argparse.Namespace) -> Status:
         outcome = evaluate(
             arguments.manifest,
             arguments.output,
-            recipe=arguments.recipe,
+            recipe=arguments.recipe or DEFAULT_RECIPE,
             label_map=arguments.label_map,
             others=others,
             seed=seed,

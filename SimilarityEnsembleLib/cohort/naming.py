@@ -33,7 +33,7 @@ def _choices(path: Path) -> list[str]:
     folders = (path.parent if series_file else path).parts[1:-1]
     prefixed = ["_".join((*folders[-depth:], stem)) for depth in (1, 2, 3)]
     fingerprint = hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
-    return [stem, *prefixed, f"{stem}_{fingerprint}"]
+    return [stem, *prefixed, stem + image_suffix(path).replace(".", "_"), f"{stem}_{fingerprint}"]
 
 
 def _numbered(names: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from ..errors import InputError
 from . import limits
 from .formats import FORMAT_NAMES, is_dicom
-from .itk_files import read_with_itk
+from .itk_files import itk_name, read_with_itk
 from .volume import Grid, Volume
 
 _DESCRIPTION = "0008|103e"
@@ -39,15 +39,14 @@ def read_dicom(path: Path, min_slices: int) -> Volume:
 def _series_files(path: Path) -> list[str]:
     """In the order of their positions."""
     folder = path if path.is_dir() else path.parent
-    dicom_files = {file for file in folder.iterdir() if is_dicom(file)}
-    if not dicom_files:
+    if not any(map(is_dicom, folder.iterdir())):
         raise InputError(f"{path} is a folder with no DICOM files. Give {FORMAT_NAMES}.")
     reader = sitk.ImageSeriesReader
     series = [
-        list(reader.GetGDCMSeriesFileNames(str(folder), uid))
-        for uid in reader.GetGDCMSeriesIDs(str(folder))
+        list(map(itk_name, reader.GetGDCMSeriesFileNames(str(folder), itk_name(uid))))
+        for uid in reader.GetGDCMSeriesIDs(itk_name(folder))
     ]
-    _check_none_skipped(dicom_files, {Path(file).name for files in series for file in files})
+    _check_none_skipped(folder, {Path(file).name for files in series for file in files})
     if not path.is_dir():
         series = [files for files in series if path.name in (Path(f).name for f in files)]
     if not series:
@@ -61,14 +60,17 @@ def _series_files(path: Path) -> list[str]:
     return series[0]
 
 
-def _check_none_skipped(dicom_files: set[Path], listed: set[str]) -> None:
+def _check_none_skipped(folder: Path, listed: set[str]) -> None:
     """ITK skips a slice that it cannot parse, and a lost first or last one leaves no gap."""
-    for file in sorted(file for file in dicom_files if file.name not in listed):
+    for file in sorted(folder.glob("[!.]*")):
+        if file.name in listed or not file.is_file():
+            continue
         with file.open("rb") as stream:
             start = stream.read(_PREAMBLE_BYTES)
-        # Reports, presentation states and directories are rightly skipped.
-        if len(start) < _PREAMBLE_BYTES or _MR_IMAGE_CLASS in start:
-            raise InputError(f"{file} is truncated or damaged. Copy it again.")
+        # A failed copy is empty or all zeros. Reports and presentation states are rightly skipped.
+        blank = not any(start) and not file.suffix[1:].isalpha()
+        if blank or (is_dicom(file) and (len(start) < _PREAMBLE_BYTES or _MR_IMAGE_CLASS in start)):
+            raise InputError(f"{file} is truncated or damaged. Copy it again, or remove it.")
 
 
 def _header(file: str) -> sitk.ImageFileReader:

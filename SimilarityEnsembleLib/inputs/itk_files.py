@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 import SimpleITK as sitk
 
+from ..errors import InputError
 from . import limits
 from .metaimage import check_compressed_voxels
 from .volume import Grid, Segment, Volume
@@ -13,10 +14,17 @@ from .volume import Grid, Segment, Volume
 Header: TypeAlias = sitk.Image | sitk.ImageFileReader
 
 
+def itk_name(path: str | Path) -> str:
+    """SimpleITK ends the whole process when it is given a name that is not UTF-8."""
+    if str(path).encode(errors="replace").decode() != str(path):
+        raise InputError(f"{path} has a name that is not valid UTF-8. Rename it.")
+    return str(path)
+
+
 def read_with_itk(path: Path, image_io: str, min_slices: int) -> Volume:
     reader = sitk.ImageFileReader()
     reader.SetImageIO(image_io)  # ITK's own choice goes by extensions in lower case
-    reader.SetFileName(str(path))
+    reader.SetFileName(itk_name(path))
     reader.ReadImageInformation()
     _check(str(path), reader, reader.GetNumberOfComponents(), min_slices)
     if image_io == "MetaImageIO":

@@ -22,15 +22,18 @@ def check_compressed_voxels(path: Path) -> None:
             return
         data_file = os.fsdecode(fields.get(b"ElementDataFile", b"LOCAL"))
         if data_file.upper() == "LOCAL":
-            _unpack(file)
+            if _unpack(file) != int(fields.get(b"CompressedDataSize", -1)):
+                raise EOFError("CompressedDataSize is missing or wrong")
         elif (path.parent / data_file).is_file():
             with (path.parent / data_file).open("rb") as detached:
                 _unpack(detached)
 
 
-def _unpack(file: BinaryIO) -> None:
-    unpacker, size = zlib.decompressobj(_ZLIB_OR_GZIP), 0
+def _unpack(file: BinaryIO) -> int:
+    """Returns the length of the compressed stream."""
+    unpacker, size, start = zlib.decompressobj(_ZLIB_OR_GZIP), 0, file.tell()
     while not unpacker.eof:
         if not (block := file.read(_BLOCK_BYTES)) or size > 8 * MAX_VOXELS:
             raise EOFError("the voxels do not end where they should")
         size += len(unpacker.decompress(block))
+    return file.tell() - len(unpacker.unused_data) - start

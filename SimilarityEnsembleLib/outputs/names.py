@@ -79,13 +79,16 @@ def check_output_folder(out: Path) -> None:
 def refuse_to_overwrite(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     """Compares the files themselves, so links and case-blind disks are no way round."""
 
-    def identity(path: Path) -> tuple[int, int]:
-        status = path.stat()
+    def identity(path: Path) -> tuple[int, int] | None:
+        try:
+            status = path.stat()
+        except OSError:
+            return None
         return status.st_dev, status.st_ino
 
-    existing = {identity(path) for path in outputs if path.exists()}
+    existing = set(map(identity, outputs)) - {None}
     for path in inputs:
-        if existing and path.exists() and identity(path) in existing:
+        if identity(path) in existing:
             raise InputError(
                 f"{path} is an input, and a result would overwrite it. Use another output folder."
             )

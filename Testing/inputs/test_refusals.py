@@ -1,5 +1,6 @@
 import contextlib
 import gzip
+import sys
 import tracemalloc
 
 import nibabel as nib
@@ -92,6 +93,12 @@ def test_a_flipped_bit_in_compressed_voxels_is_refused(name, tmp_path):
     assert "damaged" in refusal(path)
 
 
+def test_a_metaimage_that_hides_its_compressed_size_is_refused(tmp_path):
+    path = WRITERS["packed.mha"](tmp_path / "a.mha", VOXELS, EYE)
+    path.write_bytes(path.read_bytes().replace(b"CompressedDataSize", b"Comment"))
+    assert "CompressedDataSize" in refusal(path)
+
+
 def test_a_huge_image_is_refused_from_its_header_alone(tmp_path):
     paths = [
         nifti(tmp_path / "a.nii.gz", VOXELS, EYE, dim=[3, 513, 512, 512, 1, 1, 1, 1]),
@@ -120,6 +127,13 @@ def test_missing_and_unknown_files_are_refused(tmp_path):
     assert "no DICOM" in refusal(tmp_path)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_would_crash_itk_is_refused(tmp_path):
+    path = through_itk(tmp_path / "a.nrrd", VOXELS, EYE).rename(tmp_path / "latin\udce9.nrrd")
+    assert "Rename" in refusal(path)
+    assert "Rename" in refusal(dicom(tmp_path / "a", VOXELS, EYE).rename(tmp_path / "\udce9"))
+
+
 def test_several_dicom_series_are_listed_and_a_listed_file_picks_one(tmp_path):
     dicom(tmp_path, VOXELS, EYE, 1, "MPRAGE")
     dicom(tmp_path, VOXELS[..., :9], EYE, 2, "FLAIR")
@@ -134,7 +148,7 @@ def test_a_dicom_series_with_a_missing_slice_is_refused(tmp_path):
     assert "missing" in refusal(tmp_path)
 
 
-@pytest.mark.parametrize("kept_bytes", [300, -100])
+@pytest.mark.parametrize("kept_bytes", [0, 300, -100])
 def test_a_dicom_series_with_a_truncated_end_slice_is_refused(kept_bytes, tmp_path):
     first = dicom(tmp_path, VOXELS, EYE) / "IM10000"
     first.write_bytes(first.read_bytes()[:kept_bytes])
