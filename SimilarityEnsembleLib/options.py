@@ -8,6 +8,7 @@ from .errors import InputError
 
 SIMILARITIES = ("bag", "divergence", "clustering", "supervised", "uniform")
 DIRECTIONS = ("t2s", "s2t", "symmetric")
+FUSIONS = ("weighted", "staple")
 DEFAULT_RECIPE = "brain"
 RECIPE_NAMES = (DEFAULT_RECIPE, "general", "paper")
 STARTER = "starter"
@@ -31,6 +32,9 @@ class Settings:
         None, "p of equation 1: higher favours the nearest members (default: the ensemble's)"
     )
     local: bool = _option(False, "let the weights vary smoothly over the brain")
+    fusion: str = _option(
+        "weighted", "average by the weights, or fuse labels with STAPLE (a slow baseline)", FUSIONS
+    )
     invert: bool = _option(False, "invert the intensities first")
     exact: bool = _option(False, "sum every tree at every voxel (slow)")
     seed: int = _option(0, "seed of all sampling")
@@ -48,5 +52,7 @@ class Settings:
             raise InputError(
                 f"Local weights cannot use the {self.similarity} similarity. Use bag or divergence."
             )
+        if self.local and self.fusion == "staple":
+            raise InputError("STAPLE has no use for local weights. Use the weighted fusion.")
         if self.local and self.direction != "t2s":
             raise InputError("Local weights follow the target's voxels. Use the direction t2s.")

@@ -1,6 +1,6 @@
 """A scan with its features and distances, which can be fused again with other weights."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ import SimpleITK as sitk
 from .errors import InputError
 from .fusion.fuse import fuse
 from .fusion.maps import label_map, uncertainty
+from .fusion.staple import raters, staple
 from .inputs.labels import read_labels
 from .inputs.scan import ImageSource
 from .options import Settings
@@ -64,19 +65,15 @@ class PreparedScan:
                 disabled=disabled,
             )
         self._seconds |= stages.seconds
+        weights = raters(weights) if settings.fusion == "staple" else weights
         return self._weighting(settings, power, weights)
 
     def fuse(self, weighting: Weighting, progress: Progress = silent) -> Result:
         ensemble, described, scan = self.ensemble, self.described, self.described.scan
         stages = Stages(progress)
         with stages("Fusing the forests", 0.65):
-            fused = fuse(
-                described.features.values,
-                [member.forest for member in ensemble.members],
-                weighting.arrays,
-                exact=weighting.settings.exact,
-                positions=self._positions if weighting.settings.local else None,
-                advance=lambda done: progress("Fusing the forests", 0.65 + 0.25 * done),
+            fused = self._fused(
+                weighting, lambda done: progress("Fusing the forests", 0.65 + 0.25 * done)
             )
         with stages("Returning to the scan's grid", 0.9):
             inside = described.on_input_voxels(fused)
@@ -128,6 +125,19 @@ class PreparedScan:
     @cached_property
     def _positions(self) -> np.ndarray:
         return self.described.volume.positions()
+
+    def _fused(self, weighting: Weighting, advance: Callable[[float], None]) -> np.ndarray:
+        settings, weights = weighting.settings, weighting.arrays
+        values = self.described.features.values
+        forests = [member.forest for member in self.ensemble.members]
+        voters = [forests[index] for index in np.flatnonzero(weights.overall)]
+        if settings.fusion == "staple" and len(voters) > 1:
+            sample = self.target(LOCAL_SAMPLES).vectors
+            return staple(values, voters, sample, exact=settings.exact, advance=advance)
+        positions = self._positions if settings.local else None
+        return fuse(
+            values, forests, weights, exact=settings.exact, positions=positions, advance=advance
+        )
 
     def _labelled(self, source: ImageSource | None) -> Labelled | None:
         if source is None:
