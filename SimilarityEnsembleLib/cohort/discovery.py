@@ -67,6 +67,9 @@ def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Every scan at any depth, without hidden files, masks, labels or earlier results."""
     if (real := folder.resolve()) in above:
         return  # a link back up
+    if not os.access(folder, os.R_OK | os.X_OK):
+        yield folder  # to be reported as failed, while the rest go on
+        return
     children = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     if any(is_dicom(p) for p in children if not image_suffix(p) and p.name.upper() != "DICOMDIR"):
         yield folder

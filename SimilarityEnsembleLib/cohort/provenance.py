@@ -24,7 +24,8 @@ def provenance(
     hashed = {role: _image_hash(volume.voxels, volume.grid) for role, volume in volumes.items()}
     segments = [volume.segments for volume in volumes.values()]
     return {
-        "path": _hash(os.fsencode(path.resolve())),
+        # The file's own name is kept: in git-annex, a link's target changes with the content.
+        "path": _hash(os.fsencode(path.parent.resolve() / path.name)),
         "scan": _image_hash(sitk.GetArrayViewFromImage(scan.image), scan.grid),
         "run": _hash(repr((__version__, ensemble, asdict(settings), hashed, segments)).encode()),
     }

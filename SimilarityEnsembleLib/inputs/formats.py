@@ -1,5 +1,6 @@
 """Which files are images, and what their results are called."""
 
+import os
 from pathlib import Path
 
 NIFTI = (".nii.gz", ".nii")
@@ -17,7 +18,7 @@ def image_suffix(path: Path) -> str:
 
 def is_dicom(path: Path) -> bool:
     """By content, because scanners name their files in every way."""
-    if not path.is_file():
+    if not os.access(path, os.R_OK) or not path.is_file():
         return False
     with path.open("rb") as file:
         return file.read(132)[128:] == b"DICM" or path.suffix.lower() in (".dcm", ".ima")
