@@ -1,0 +1,1 @@
+"""The paper's experiment: every method, leaving one study out."""

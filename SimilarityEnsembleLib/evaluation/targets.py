@@ -1,0 +1,123 @@
+"""The second pass over a scan: every method's score with the scan as the target."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from ..errors import InputError
+from ..fusion.staple import Staple, ratings
+from ..options import Settings
+from ..prepared import LOCAL_SAMPLES, PreparedScan
+from ..result import Result
+from ..threads import serial_blas, thread_map
+from ..weighting.weigh import Labelled, Weights, weigh
+from . import methods, svm
+from .cases import Case
+from .folds import Fold, Models, load_models
+from .scores import Reference, Score
+from .sources import Experiment, source_key
+from .votes import vote
+from .work import key_of
+
+SCORING_SAMPLES = 100_000
+
+
+@dataclass(frozen=True)
+class Trial:
+    case: Case
+    key: str
+    fold: Fold
+
+
+@dataclass(frozen=True)
+class Measured:
+    scores: dict[str, Score]
+    sources: list[str]
+    """The keys that `weights` and `distances` follow."""
+    weights: dict[str, list[float]]
+    distances: dict[str, list[float]]
+    tuned_power: float
+    verdict: str
+    quality_score: float
+
+
+def measure(experiment: Experiment, trial: Trial) -> Measured:
+    key = key_of(trial.key, trial.fold.key)
+    found = experiment.work.remembered(key, lambda: asdict(_measure(experiment, trial)))
+    scores = {method: Score(**score) for method, score in found["scores"].items()}
+    return Measured(**found | {"scores": scores})
+
+
+def _measure(experiment: Experiment, trial: Trial) -> Measured:
+    source = experiment.read(trial.case, trial.fold.recipe)
+    if source_key(source) != trial.key:
+        raise InputError(f"{source.scan.name} or its labels changed during the run. Run it again.")
+    models, reference = load_models(experiment, trial.fold), Reference.of(source)
+    settings = Settings(invert=source.invert, seed=source.seed)
+    prepared = models.ensemble.prepare(source.scan, settings, mask=source.mask)
+    described, recipe = prepared.described, source.recipe
+
+    labels = described.label_rows(reference.indices)
+    rows = described.sample(SCORING_SAMPLES, source.seed, np.flatnonzero(labels >= 0))
+    vectors, truth = described.vectors(rows), labels[rows]
+    oracle = vectors[: recipe.target_samples], truth[: recipe.target_samples]
+    weightings = _weightings(prepared, models, oracle)
+    forests = [member.forest for member in models.ensemble.members]
+    given, said = vote(forests, weightings, vectors, described.volume.positions(rows).T)
+    result = prepared.fuse(prepared.weigh(settings))
+
+    with serial_blas():
+        mixture = svm.mixture_weights(prepared.target().terms("divergence"))
+    drawn = svm.draw_samples(mixture, lambda i: experiment.samples(models.keys[i]), source.seed)
+    # Side by side, because each keeps only one core busy.
+    steps: list[Callable[[], Any]] = [
+        lambda: reference.score_map(_class_indices(result)),
+        lambda: svm.svm_labels(drawn, vectors),
+        lambda: models.pooled.predict(vectors).argmax(axis=1),
+        lambda: _staple_labels(prepared, weightings[methods.UNIFORM], said),
+    ]
+    whole, *baselines = thread_map(lambda step: step(), steps)
+    given.update(zip((methods.SVM, methods.POOLED, methods.STAPLE), baselines, strict=True))
+    weightings[methods.SVM] = Weights(None, mixture)
+    return Measured(
+        scores=reference.score_sample(truth, given, described.mask) | {methods.WHOLE: whole},
+        sources=list(models.keys),
+        weights={name: weights.overall.tolist() for name, weights in weightings.items()},
+        distances={
+            name: weights.distances.tolist()
+            for name, weights in weightings.items()
+            if weights.distances is not None
+        },
+        tuned_power=models.tuned_power,
+        verdict=result.quality.verdict,
+        quality_score=float(result.quality.score),
+    )
+
+
+def _class_indices(result: Result) -> np.ndarray:
+    index_of = np.full(max(result.classes) + 1, -1, np.int16)
+    index_of[list(result.classes)] = range(len(result.classes))
+    return index_of[sitk.GetArrayViewFromImage(result.labels)]
+
+
+def _weightings(prepared: PreparedScan, models: Models, oracle: Labelled) -> dict[str, Weights]:
+    return {
+        name: weigh(
+            prepared.target(LOCAL_SAMPLES if settings.local else None),
+            settings,
+            models.tuned_power if name == methods.TUNED else models.ensemble.power,
+            reference=oracle if name == methods.SUPERVISED else None,
+        )
+        for name, settings in methods.WEIGHTINGS.items()
+    }
+
+
+def _staple_labels(prepared: PreparedScan, uniform: Weights, said: np.ndarray) -> np.ndarray:
+    """What `segment --similarity uniform --fusion staple` gives."""
+    ensemble, raters = prepared.ensemble, np.flatnonzero(uniform.overall)
+    sample = prepared.target(LOCAL_SAMPLES).vectors
+    on_sample = np.array([ratings(ensemble.members[index].forest, sample) for index in raters])
+    return Staple.fit(on_sample, len(ensemble.classes)).probabilities(said[raters]).argmax(axis=1)
