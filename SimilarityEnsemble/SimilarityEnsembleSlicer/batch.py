@@ -1,0 +1,28 @@
+"""A folder of scans, by the command line's own code: so it resumes, and ends with a table."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from . import dependencies
+from .child.process import kill_tree, launch
+
+
+def segment_folder(arguments: list[str]) -> int:
+    """Returns the command line's exit status."""
+    if "--install" in arguments:
+        arguments = [argument for argument in arguments if argument != "--install"]
+        dependencies.install()
+    if missing := dependencies.missing():
+        print(f"error: {', '.join(missing)} must be installed. Add --install.", file=sys.stderr)
+        return 1
+    entry = str(Path(__file__).parent / "child" / "command_line.py")
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with launch(entry, "segment", *arguments, **streams) as process:
+        try:
+            for line in process.stdout or ():
+                print(line.decode(errors="replace").rstrip())
+            status = process.wait()
+        finally:
+            kill_tree(process)
+    return status if status in (0, 2, 3) else 1

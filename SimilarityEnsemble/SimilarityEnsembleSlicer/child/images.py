@@ -1,0 +1,78 @@
+"""The scene's arrays as the engine's images and results, and back."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from SimilarityEnsembleLib.errors import InputError
+from SimilarityEnsembleLib.inputs.scan import Scan, read_scan
+from SimilarityEnsembleLib.inputs.volume import RAS_TO_LPS, Grid
+from SimilarityEnsembleLib.options import Settings
+from SimilarityEnsembleLib.prepare.recipes import recipe_named
+from SimilarityEnsembleLib.quality.verdict import Quality
+from SimilarityEnsembleLib.result import MemberWeight, Result, Weighting
+from SimilarityEnsembleLib.weighting.weigh import Weights
+
+from .exchange import Job, Message
+
+
+def put_image(job: Job, image: sitk.Image) -> str:
+    return job.put(sitk.GetArrayViewFromImage(image))
+
+
+def get_images(job: Job, images: Message) -> dict[str, Any]:
+    """By role. `images` holds the arrays' `keys`, and the `ijk_to_ras` matrix that they share."""
+    found = {}
+    for role, key in images["keys"].items():
+        image = found[role] = sitk.GetImageFromArray(job.get(key), isVector=False)
+        grid = Grid.from_affine(image.GetSize(), RAS_TO_LPS @ np.array(images["ijk_to_ras"]))
+        image.SetSpacing(grid.spacing_mm.tolist())
+        image.SetOrigin(grid.origin_mm.tolist())
+        image.SetDirection(grid.direction.ravel().tolist())  # with its shear, if it has any
+    return found
+
+
+def get_scan(image: sitk.Image, name: str) -> Scan:
+    """Through the input gate, with the node's name where a file's would be."""
+    try:
+        return replace(read_scan(image), name=name)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+
+
+@dataclass(frozen=True)
+class _SceneResult(Result):
+    recorded: Message
+
+    def summary(self) -> Message:
+        """That of the run which made the result, whatever versions are installed now."""
+        return self.recorded
+
+
+def get_result(job: Job, name: str, images: Message, classes: Message, summary: Message) -> Result:
+    """A result as it now is in the scene. It needs no members, and so outlives its folder."""
+    given, settings = get_images(job, images), summary["settings"]
+    members = tuple(MemberWeight(**member) for member in summary["members"])
+    return _SceneResult(
+        scan=get_scan(given["scan"], name),
+        recipe=recipe_named(settings["recipe"]),
+        classes={int(value): label for value, label in classes.items()},
+        labels=given["labels"],
+        probabilities={label: given[f"probability{value}"] for value, label in classes.items()},
+        uncertainty=given["uncertainty"],
+        mask=given["mask"],
+        mask_origin=settings["mask"],
+        weighting=Weighting(
+            Settings(**{option.name: settings[option.name] for option in fields(Settings)}),
+            settings["power"],
+            members,
+            Weights(None, np.array([member.weight for member in members])),
+        ),
+        volumes_ml=summary["volumes_ml"],
+        quality=Quality(**summary["quality"]),
+        notes=tuple(summary["notes"]),
+        seconds=summary["seconds"],
+        recorded=summary,
+    )

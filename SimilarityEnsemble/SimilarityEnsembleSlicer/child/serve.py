@@ -1,0 +1,51 @@
+"""The child's entry point: PythonSlicer serve.py FOLDER."""
+
+import os
+import shutil
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+if __name__ == "__main__":
+    sys.path[0] = str(Path(__file__).resolve().parents[2])
+
+from SimilarityEnsembleLib.cohort.executor import explain
+from SimilarityEnsembleLib.errors import InputError
+from SimilarityEnsembleSlicer.child.exchange import Abandoned, Job
+from SimilarityEnsembleSlicer.child.worker import Worker
+
+
+def answer(worker: Worker, job: Job) -> None:
+    try:
+        request = job.read_request()
+        job.tell(reply=getattr(worker, request["action"])(job, **request["arguments"]))
+    except Exception as error:  # noqa: BLE001 (Slicer raises it again)
+        with suppress(Abandoned, FileNotFoundError):
+            refused = isinstance(error, InputError)
+            job.tell(error=explain(error), refused=refused, details=traceback.format_exc())
+    finally:
+        if not job.is_wanted:
+            job.remove()
+
+
+def serve(folder: Path) -> None:
+    # On Windows, loading a compiled library hangs while another thread waits on descriptor 0.
+    names = os.fdopen(os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    # A job that cannot even report its failure, as on a full disk, must not leave Slicer waiting.
+    threading.excepthook = lambda _: os._exit(1)
+    worker = Worker()
+    for name in names:
+        threading.Thread(target=answer, args=(worker, Job(folder / name.strip()))).start()
+    # The end of stdin means that Slicer is gone, perhaps by a crash. Renaming first keeps a job
+    # that still runs from adding a file during the removal.
+    with suppress(OSError):
+        folder = folder.rename(f"{folder}-ended")
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    serve(Path(sys.argv[1]))

@@ -1,0 +1,154 @@
+"""What the child can be asked to do. Each public method is an action, and returns JSON."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from SimilarityEnsembleLib.atomic import write_atomically
+from SimilarityEnsembleLib.cohort.executor import explain
+from SimilarityEnsembleLib.cohort.training import train_manifest
+from SimilarityEnsembleLib.ensemble import Ensemble
+from SimilarityEnsembleLib.errors import InputError
+from SimilarityEnsembleLib.members.folder import add_member
+from SimilarityEnsembleLib.members.training import train_member
+from SimilarityEnsembleLib.options import Settings
+from SimilarityEnsembleLib.outputs.files import write_result
+from SimilarityEnsembleLib.outputs.names import check_output_folder
+from SimilarityEnsembleLib.prepared import PreparedScan
+from SimilarityEnsembleLib.progress import Progress
+from SimilarityEnsembleLib.result import Weighting
+
+from .exchange import Job, Message
+from .images import get_images, get_result, get_scan, put_image
+
+
+def _progress(job: Job) -> Progress:
+    """Telling an abandoned job raises, which is what stops a fusion that has become stale."""
+    return lambda stage, fraction: job.tell(stage=stage, fraction=fraction)
+
+
+def _weights(weighting: Weighting) -> Message:
+    return {
+        "members": [asdict(member) for member in weighting.members],
+        "effective_members": weighting.effective_members,
+        "study_shares": weighting.study_shares,
+        "power": weighting.power,
+    }
+
+
+class Worker:
+    """Holds one prepared scan. Weighing has its own lock, so the bars never wait for a fusion."""
+
+    _prepared: PreparedScan
+
+    def __init__(self) -> None:
+        self._heavy, self._weighing = threading.Lock(), threading.Lock()
+        self._labels: dict[str, sitk.Image] = {}
+
+    @contextmanager
+    def _turn(self, job: Job, stage: str, fraction: float) -> Iterator[None]:
+        with self._heavy:
+            job.tell(stage=stage, fraction=fraction)
+            yield
+
+    def describe(self, job: Job, models: list[str]) -> Message:
+        return Ensemble.load(*models).describe()
+
+    def prepare(
+        self, job: Job, models: list[str], settings: Message, name: str, images: Message
+    ) -> Message:
+        with self._turn(job, "Loading the members", 0):
+            self._drop()
+            ensemble, given = Ensemble.load(*models), get_images(job, images)
+            scan = get_scan(given.pop("scan"), name)
+            self._prepared = ensemble.prepare(
+                scan, Settings(**settings), **given, progress=_progress(job)
+            )
+        return ensemble.classes  # type: ignore[return-value]
+
+    def forget(self, job: Job) -> None:
+        with self._turn(job, "Forgetting the scan", 0):
+            self._drop()
+
+    def _drop(self) -> None:
+        vars(self).pop("_prepared", None)
+        self._labels.clear()
+
+    def hold(self, job: Job, images: Message) -> None:
+        """Keep a `reference` or `strokes` for the weighings that follow."""
+        with self._weighing:
+            self._labels |= get_images(job, images)
+
+    def _weigh(
+        self, job: Job, settings: Message, disabled: list[str], labels: list[str]
+    ) -> Weighting:
+        with self._weighing:
+            job.tell(stage="Weighing the members", fraction=0.55)
+            return self._prepared.weigh(
+                Settings(**settings),
+                disabled=[self._index(name) for name in disabled],
+                **{role: self._labels[role] for role in labels},
+            )
+
+    def _index(self, name: str) -> int:
+        if name not in self._prepared.ensemble.names:
+            raise InputError(f"The ensemble has no member named {name!r}. Segment the scan again.")
+        return self._prepared.ensemble.names.index(name)
+
+    def weigh(self, job: Job, **how: Any) -> Message:
+        return _weights(self._weigh(job, **how))
+
+    def fuse(self, job: Job, **how: Any) -> Message:
+        weighting = self._weigh(job, **how)
+        job.tell(weights=_weights(weighting))
+        with self._turn(job, "Fusing the forests", 0.65):
+            result = self._prepared.fuse(weighting, _progress(job))
+            images = {role: getattr(result, role) for role in ("labels", "mask", "uncertainty")}
+            keys = {role: put_image(job, image) for role, image in images.items()}
+            for value, name in result.classes.items():
+                keys[f"probability{value}"] = put_image(job, result.probabilities[name])
+        return {"images": keys, "summary": result.summary(), "weights": _weights(weighting)}
+
+    def fuse_member(self, job: Job, name: str, settings: Message) -> str:
+        with self._turn(job, "Segmenting with one member", 0.5):
+            alone = replace(Settings(**settings), local=False)
+            return put_image(job, self._prepared.fuse_member(self._index(name), alone).labels)
+
+    def novelty(self, job: Job, **how: Any) -> Message:
+        weighting = self._weigh(job, **how)
+        with self._turn(job, "Finding unfamiliar voxels", 0.65):
+            terms = sitk.GetArrayFromImage(self._prepared.novelty(weighting))
+            return {"image": job.put(terms), "top": float(np.quantile(terms[terms > 0], 0.995))}
+
+    def export(self, job: Job, folder: str, stem: str, report: bool, **parts: Any) -> list[str]:
+        with self._turn(job, "Writing the files", 0.5):
+            check_output_folder(Path(folder))
+            paths = write_result(get_result(job, **parts), Path(folder), stem, report=report)
+        return [str(path) for path in paths]
+
+    def report(self, job: Job, path: str, title: str, **parts: Any) -> None:
+        from SimilarityEnsembleLib.reports.scan import scan_page
+
+        with self._turn(job, "Writing the report", 0.5):
+            page = scan_page(get_result(job, **parts), title)
+            write_atomically(Path(path), page.encode(errors="replace"))
+
+    def add(self, job: Job, folder: str, scan_name: str, images: Message, how: Message) -> str:
+        with self._turn(job, "Training one member", 0.3):
+            given = get_images(job, images)
+            scan, labels = get_scan(given.pop("scan"), scan_name), given.pop("labels")
+            classes = {int(value): name for value, name in how.pop("classes").items()}
+            member = train_member(scan, labels, label_map=classes, **given, **how)
+            job.tell(stage="Saving the member", fraction=0.95)
+            return str(add_member(member, folder))
+
+    def train(self, job: Job, manifest: str, folder: str, **options: Any) -> Message:
+        with self._turn(job, "Reading the manifest", 0):
+            done = train_manifest(manifest, folder, **options, progress=_progress(job))
+        return {"added": done.added, "failures": [explain(e) for e in done.failures.values()]}

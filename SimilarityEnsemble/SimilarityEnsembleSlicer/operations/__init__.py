@@ -1,0 +1,1 @@
+"""Everything that needs the child, as tasks. The logic waits for them, and the panel does not."""

@@ -1,0 +1,1 @@
+"""Inputs from the scene, and results into it."""
