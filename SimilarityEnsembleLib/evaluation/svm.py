@@ -34,7 +34,7 @@ def mixture_weights(negative_log_densities: np.ndarray) -> np.ndarray:
 def draw_samples(weights: np.ndarray, samples: Callable[[int], Labelled], seed: int) -> Labelled:
     """Samples from the sources in proportion to weight. Each source's are in random order."""
     counts = np.random.default_rng(seed).multinomial(SAMPLES, weights)
-    drawn = [[part[: counts[i]] for part in samples(i)] for i in np.flatnonzero(counts)]
+    drawn = [[part[:count] for part in samples(i)] for i, count in enumerate(counts) if count]
     vectors, labels = map(np.concatenate, zip(*drawn, strict=True))
     return vectors, labels
 

@@ -81,7 +81,10 @@ def staple(
         if advance:
             advance(block.start / values.shape[1])
         vectors = np.ascontiguousarray(values[:, block].T)
-        fused[:, block] = model.probabilities(ratings(f, vectors, trees) for f in forests).T
+        order = np.argsort(forests[0].tree(0).leaves(vectors))  # similar paths are walked faster
+        vectors = vectors[order]
+        votes = (ratings(forest, vectors, trees) for forest in forests)
+        fused[:, block][:, order] = model.probabilities(votes).T
 
     thread_map(fuse_block, blocks(values.shape[1], _BLOCK_VOXELS))
     return fused

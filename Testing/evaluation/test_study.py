@@ -163,6 +163,20 @@ def test_an_interrupted_run_does_only_what_is_left_and_ends_the_same(a_copy, mon
     assert scores.read_bytes() == expected
 
 
+def test_dask_workers_give_the_local_scores(a_copy, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    write_manifest(a_copy, [SCANS[0], SCANS[3]])
+    monkeypatch.chdir(a_copy)
+    options = {"recipe": "paper", "others": {"tool": "tool"}}
+    evaluate("manifest.csv", "out", **options)
+    monkeypatch.setattr(sources, "fit_member", None)  # so that only a worker can train
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+        evaluate("manifest.csv", "dask", scheduler=cluster.scheduler_address, **options)
+    for name in ("scores.csv", "weights.csv"):
+        assert read_rows(a_copy / "dask" / name) == read_rows(a_copy / "out" / name)
+
+
 def test_a_second_recipe_joins_table_1_and_each_member_is_trained_once(a_copy):
     write_manifest(a_copy, [SCANS[0], SCANS[3]])
     run(a_copy, recipe=["paper", "general"])
