@@ -33,7 +33,6 @@ class ctkPathLineEdit(WrappedWidget):
     SIGNALS = ("currentPathChanged(QString)",)
     Dirs, Files = 1, 2
     filters = Dirs | Files
-    nameFilters = ()
     currentPath = forwarded("_line", "text")
 
     def __init__(self):

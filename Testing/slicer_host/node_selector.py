@@ -10,7 +10,11 @@ CHANGED, REMOVING = "currentNodeChanged(vtkMRMLNode*)", "nodeAboutToBeRemoved(vt
 
 
 class qMRMLNodeComboBox(WrappedWidget):
-    """Lists the scene's nodes. Like the real one, it moves to a neighbour when its node goes."""
+    """Lists the scene's nodes.
+
+    Like the real one, it moves to a neighbour when its node goes, and empties and refills its
+    list, signals included, once a scene has been imported.
+    """
 
     SIGNALS = (CHANGED, REMOVING)
     nodeTypes = ()
@@ -46,6 +50,7 @@ class qMRMLNodeComboBox(WrappedWidget):
         self._tags = [
             observe(scene.NodeAddedEvent, self._add),
             observe(scene.NodeAboutToBeRemovedEvent, self._remove),
+            scene.AddObserver(scene.EndImportEvent, self._refill, 10.0),
         ]
 
     def currentNode(self):
@@ -55,6 +60,12 @@ class qMRMLNodeComboBox(WrappedWidget):
     def setCurrentNode(self, node):
         node = node if node in self._nodes else None
         self._combo.setCurrentIndex(self._nodes.index(node) if node in self._nodes else -1)
+
+    def _refill(self, scene, _event):
+        for node in filter(None, list(self._nodes)):
+            self._remove(node)
+        for node in scene.GetNodes():
+            self._add(node)
 
     def _accepts(self, node):
         for kind in self.nodeTypes:

@@ -108,6 +108,9 @@ class LayoutManager:
     def setLayout(self, layout):
         self._layouts.GetLayoutNode().SetViewArrangement(layout)
 
+    def layoutLogic(self):
+        return self._layouts
+
     def mrmlSliceLogics(self):
         return slicer.app.applicationLogic().GetSliceLogics()
 

@@ -125,7 +125,7 @@ def test_the_child_cleans_up_when_slicer_dies_and_the_next_start_when_both_do(
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     leftover = tmp_path / f"{process.FOLDER_PREFIX}old"
     leftover.mkdir()
-    (leftover / "log.txt").touch()
+    (leftover / process.LOG).touch()
     child = process.Child()
     with child.job() as job:
         assert not leftover.exists()

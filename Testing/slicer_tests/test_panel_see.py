@@ -65,7 +65,10 @@ def test_side_by_side_has_labels_left_and_the_overlay_right_in_linked_views(appl
 
 def test_one_click_shows_the_cortex_in_3d(applied):
     assert not user.view("3D").pixels().any()
+    layouts, kinds = slicer.app.layoutManager(), slicer.vtkMRMLLayoutNode
+    layouts.setLayout(kinds.SlicerLayoutOneUpRedSliceView)
     user.click(applied, applied.view.surface)
+    assert layouts.layout == kinds.SlicerLayoutFourUpView
     seen = user.classes_seen(user.view("3D").pixels())
     assert np.mean(seen == 2) > 0.1
     assert not (seen == 1).any()

@@ -17,8 +17,8 @@ from SimilarityEnsembleLib.errors import InputError
 from ..tasks import pause
 from .exchange import Job
 
-FOLDER_PREFIX = "SimilarityEnsemble-"
-_LOG = "log.txt"
+FOLDER_PREFIX = "SimilarityEnsemble-child-"
+LOG = "child-output.log"
 
 
 class EngineError(RuntimeError):
@@ -73,7 +73,7 @@ def _lock(file: IO[bytes]) -> None:
 
 def remove_leftovers() -> None:
     """Remove the folders of sessions in which Slicer and the child died together."""
-    for log in Path(tempfile.gettempdir()).glob(f"{FOLDER_PREFIX}*/{_LOG}"):
+    for log in Path(tempfile.gettempdir()).glob(f"{FOLDER_PREFIX}*/{LOG}"):
         with suppress(OSError):
             with log.open("rb") as file:
                 _lock(file)
@@ -92,7 +92,7 @@ class Child:
     def _start(self) -> None:
         remove_leftovers()
         self.folder = Path(tempfile.mkdtemp(prefix=FOLDER_PREFIX))  # for this user's eyes only
-        log = (self.folder / _LOG).open("wb")
+        log = (self.folder / LOG).open("wb")
         _lock(log)
         entry = str(Path(__file__).with_name("serve.py"))
         self.process = launch(
@@ -139,7 +139,7 @@ class Child:
                 if "weights" in event or event is news[-1]:
                     await pause(**event)
             if has_ended:
-                output = (self.folder / _LOG).read_text("utf-8", "replace")
+                output = (self.folder / LOG).read_text("utf-8", "replace")
                 self.stop()
                 raise EngineError(
                     "The engine ended unexpectedly. It may have run out of memory or of temporary "

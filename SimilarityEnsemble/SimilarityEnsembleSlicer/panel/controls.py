@@ -107,7 +107,7 @@ class Controls:
 
     def slider(self, name: str, default: Any, tip: str, top: float, decimals: int) -> Widget:
         widget = ctk.ctkSliderWidget()
-        widget.decimals, widget.maximum, widget.singleStep = decimals, top, top / 100
+        widget.decimals, widget.maximum, widget.singleStep = decimals, top, min(top / 100, 1)
         widget.connect("valueChanged(double)", self._bind(widget, "value", name, default, tip))
         return widget
 

@@ -4,8 +4,6 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-import slicer
-
 from ..scene.voxels import Node
 
 
@@ -18,6 +16,8 @@ class Parameters:
         self._references: set[str] = set()
         self._writers: dict[str, Callable[[Any], None]] = {}
         self._is_showing = False
+        self.is_suspended = False
+        """While a scene loads or closes: node selectors then signal changes that no user made."""
 
     def declare(self, name: str, default: Any = None, *, is_node: bool = False) -> None:
         """A callable default is asked each time."""
@@ -32,7 +32,7 @@ class Parameters:
         self._writers[name] = write
 
         def changed(*_signalled: Any) -> None:
-            if not self._is_showing and not slicer.mrmlScene.IsBatchProcessing():
+            if not (self._is_showing or self.is_suspended):
                 self[name] = read()
                 self._on_change(name)
 

@@ -23,8 +23,8 @@ VERDICT_COLOURS = {"ok": "#9AD9C5", "check": "#F5D37A", "unreliable": "#F2A07B"}
 class ResultSection(Section):
     def __init__(self, state: State, layout: Any) -> None:
         self._state = state
-        self._measured: Any = None
-        self._volumes: tuple[dict[str, float], bool] = ({}, False)
+        self._measured: dict[str, tuple[dict[str, float], bool]] = {}
+        """By a segmentation's stamp: its volumes, and whether it is edited."""
         _box, form = section(layout, _("Result"))
         tip = _("The result that the rest of the panel works on.")
         kinds, having = ["vtkMRMLSegmentationNode"], (MADE_HERE, RESULT_ROLE)
@@ -78,17 +78,20 @@ class ResultSection(Section):
             state.take_settings_from_result()
             state.show_views()
 
-    def _measure(self, nodes: ResultNodes) -> tuple[dict[str, float], bool]:
-        """Counting takes a tenth of a second, so it is done only after a change."""
-        now = stamp(nodes.segmentation, nodes.segmentation)
-        if now != self._measured and (nodes.labelmap or nodes.mask or nodes.volume):
-            self._measured = now
-            is_fresh = now == self._state.adopted
-            fresh = nodes.summary["volumes_ml"], False
-            self._volumes = fresh if is_fresh else publish.follow_edits(nodes)
-        return self._volumes
+    def _measure(self) -> None:
+        """Follow the edits of every result. Counting is slow, so it is done only after a change."""
+        known, self._measured = self._measured, {}
+        for nodes in ResultNodes.all():
+            now = repr(stamp(nodes.segmentation, nodes.segmentation))
+            if now in known:
+                self._measured[now] = known[now]
+            elif now == repr(self._state.adopted):
+                self._measured[now] = nodes.summary["volumes_ml"], False
+            elif nodes.labelmap or nodes.mask or nodes.volume:
+                self._measured[now] = publish.follow_edits(nodes)
 
     def refresh(self) -> None:
+        self._measure()
         nodes = self._state.result
         for control in (self.export, self.report):
             control.setEnabled(nodes is not None and not self._state.runner.is_busy)
@@ -97,7 +100,8 @@ class ResultSection(Section):
                 say(text, "")
             return
         summary = nodes.summary
-        quality, (volumes_ml, edited) = summary["quality"], self._measure(nodes)
+        quality, now = summary["quality"], repr(stamp(nodes.segmentation, nodes.segmentation))
+        volumes_ml, edited = self._measured.get(now, ({}, False))
         words = {"ok": _("OK"), "check": _("Check"), "unreliable": _("Unreliable")}
         verdict = _("Verdict: {word}").format(word=words[quality["verdict"]])
         say(self.verdict, "\n".join([verdict, *quality["reasons"]]))

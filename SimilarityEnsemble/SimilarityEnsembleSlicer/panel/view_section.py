@@ -50,12 +50,9 @@ class ViewSection(Section):
         self._state.show_views()
 
     def _show_surface(self) -> None:
-        is_wanted = self.surface.checked
-        if is_wanted and views.is_side_by_side():  # which has no 3D view
-            views.set_side_by_side(False)
-            self._state.show_views()
         if nodes := self._state.result:
-            views.set_surface(nodes, is_wanted)
+            views.set_surface(nodes, self.surface.checked)
+        self._state.show_views()  # the layout may have changed, to one with a 3D view
         self._state.refresh()
 
     def follow_cursor(self, crosshair: Node) -> None:

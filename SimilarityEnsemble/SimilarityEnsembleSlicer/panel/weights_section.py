@@ -57,8 +57,9 @@ class WeightsSection(Section):
         if power is None:
             weights, ensemble = self._weights(), self._state.ensemble
             power = (weights or ensemble or {"power": 0})["power"]
-        self.power.maximum = max(MAX_POWER, power)
-        self.power.value = power
+        if self.power.value != power:  # or a number would be reformatted while it is typed
+            self.power.maximum = max(MAX_POWER, power)
+            self.power.value = power
 
     def _weights(self) -> dict[str, Any] | None:
         if self._state.early_weights or not (nodes := self._state.result):

@@ -53,7 +53,8 @@ class SimilarityEnsembleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin
         self.settling.timeout.connect(self._refresh)
         scene = slicer.mrmlScene
         self.addObserver(scene, scene.StartCloseEvent, self._on_close)
-        self.addObserver(scene, scene.EndBatchProcessEvent, self._on_other_scene)
+        self.addObserver(scene, scene.StartBatchProcessEvent, self._on_batch, priority=100.0)
+        self.addObserver(scene, scene.EndBatchProcessEvent, self._on_other_scene, priority=-100.0)
         self.addObserver(scene, scene.NodeAddedEvent, self._on_added)
         self.addObserver(scene, scene.NodeAboutToBeRemovedEvent, self._on_removing, priority=100.0)
         if crosshair := scene.GetFirstNodeByClass("vtkMRMLCrosshairNode"):
@@ -75,7 +76,11 @@ class SimilarityEnsembleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin
         if not slicer.mrmlScene.IsBatchProcessing():
             self.state.refresh()
 
+    def _on_batch(self, *_event: Any) -> None:
+        self.state.parameters.is_suspended = True
+
     def _on_other_scene(self, *_event: Any) -> None:
+        self.state.parameters.is_suspended = False
         for node in list(slicer.mrmlScene.GetNodes()):
             self._watch(node)
         self._refresh()

@@ -61,6 +61,8 @@ def show(
 
     for other in ResultNodes.all():
         other.segmentation.SetDisplayVisibility(other == nodes)
+        if other != nodes and (strokes := other.node("strokes")):
+            strokes.SetDisplayVisibility(False)
     display = nodes.segmentation.GetDisplayNode()
     with slicer.util.NodeModify(display):
         display.SetVisibility2D(labels != "hidden" and (split or not member))
@@ -138,6 +140,10 @@ def set_surface(nodes: ResultNodes, on: bool) -> None:
             node.GetDisplayNode().SetSegmentVisibility3D(key, False)  # it would hide the cortex
     node.CreateClosedSurfaceRepresentation()
     if layouts := slicer.app.layoutManager():
+        if is_side_by_side():
+            set_side_by_side(False)
+        elif not any(v.IsA("vtkMRMLViewNode") for v in layouts.layoutLogic().GetViewNodes()):
+            layouts.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
         layouts.resetThreeDViews()
 
 
