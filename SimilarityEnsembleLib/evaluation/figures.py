@@ -37,7 +37,7 @@ def embedding_figure(members: Mapping[str, Member], seed: int) -> bytes:
 
     rows = [np.flatnonzero(m.bag_labels >= 0)[:EMBEDDED_SAMPLES] for m in members.values()]
     pairs = list(zip(members.values(), rows, strict=True))
-    vectors = np.vstack([m.bag[r, : m.recipe.bag_features] for m, r in pairs]).astype(np.float32)
+    vectors = np.vstack([m.bag[r] for m, r in pairs]).astype(np.float32)
     points = np.zeros((len(vectors), 2))  # sparse labels can leave too few to embed
     if len(vectors) > 3:
         model = TSNE(perplexity=min(30, len(vectors) / 4), random_state=seed % 2**32)
