@@ -1,4 +1,7 @@
-"""The Python packages that the engine needs and Slicer lacks."""
+"""The Python packages that the engine needs and Slicer lacks.
+
+matplotlib is left out: only the `evaluate` command uses it.
+"""
 
 import importlib
 import tempfile
@@ -10,7 +13,6 @@ from packaging.requirements import Requirement
 
 REQUIREMENTS = (
     "jinja2>=3.1",
-    "matplotlib>=3.8",
     "nibabel>=5.2",
     "scikit-learn>=1.5",
     "threadpoolctl>=3.1",

@@ -101,7 +101,6 @@ def test_the_folder_script_runs_from_a_checkout_and_exits_truly(
 
 def test_slicer_is_asked_for_exactly_the_engines_dependencies():
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"]
-    wanted = [
-        d for d in project["dependencies"] if Requirement(d).name not in dependencies.SLICERS_OWN
-    ]
+    unasked = (*dependencies.SLICERS_OWN, "matplotlib")
+    wanted = [text for text in project["dependencies"] if Requirement(text).name not in unasked]
     assert sorted(dependencies.REQUIREMENTS) == sorted(wanted)

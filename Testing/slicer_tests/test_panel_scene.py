@@ -89,10 +89,13 @@ def test_settings_and_results_survive_saving_the_scene(
     user.choose(applied.view.overlay, "WM probability")
     if is_edited:
         repaint_as_white_matter(applied, a_volume)
+    else:
+        user.point_at(applied.weights.chart, "T2 4", press=True)
+        user.click(applied, applied.weights.compare)
 
     def shown():
         controls = applied.weights.power.value, applied.view.overlay.currentText
-        texts = applied.result.volumes.text, applied.result.verdict.text
+        texts = applied.result.volumes.text, applied.result.verdict.text, applied.weights.hint.text
         return controls, texts, applied.weights.chart.bars, applied.segment.folder.currentPath
 
     before, pixels = shown(), user.view().pixels()
@@ -164,3 +167,14 @@ def test_the_panel_outlives_the_deletion_of_any_part_of_a_result(
             assert "deleted" in dialogs.pop().text
     assert applied.state.result is None
     assert list(tmp_path.iterdir()) == []
+
+
+def test_adding_another_scene_keeps_the_selections(applied, a_volume, tmp_path):
+    other = slicer.vtkMRMLScene()
+    other.AddNewNodeByClass("vtkMRMLLinearTransformNode", "imported")
+    assert other.Commit(str(tmp_path / "other.mrml"))
+    nodes = applied.state.result
+    slicer.mrmlScene.SetURL(str(tmp_path / "other.mrml"))
+    assert slicer.mrmlScene.Import()
+    assert slicer.util.getNode("imported")
+    assert (applied.state.result, applied.segment.volume.currentNode()) == (nodes, a_volume)

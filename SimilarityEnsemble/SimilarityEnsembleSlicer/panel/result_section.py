@@ -73,8 +73,8 @@ class ResultSection(Section):
             if not state.is_locked:
                 state.runner.drop()
             state.pending, state.early_weights = {}, None
-            state.comparison, state.parameters["compare"] = None, False
-            state.disagreement, state.parameters["member"] = None, ""
+            state.parameters["compare"], state.parameters["comparison"] = False, None
+            state.parameters["member"], state.parameters["disagreement"] = "", {}
             state.take_settings_from_result()
             state.show_views()
 

@@ -37,7 +37,9 @@ class State:
         self.logic, self.child = logic, logic.child
         self.sections: list[Section] = []
         self.parameters = Parameters(logic.getParameterNode, self._changed)
-        self.parameters.declare("member", "")
+        self.parameters.declare("member", "")  # the name of the member to show alone
+        self.parameters.declare("disagreement", {})  # its share, by name, once it is known
+        self.parameters.declare("comparison")  # the weights under both directions
         self.controls = Controls(self.parameters)
         self.runner = Runner(self._heard, self._ended)
         self.ensemble: dict[str, Any] | None = None
@@ -47,8 +49,6 @@ class State:
         self.pending: dict[str, Any] = {}
         """Changes of the weighting that the result does not have yet."""
         self.early_weights: dict[str, Any] | None = None
-        self.comparison: dict[str, Any] | None = None
-        self.disagreement: tuple[str, float] | None = None
         self.adopted: Any = None
         """The stamp of the newest result's segmentation, before anyone could edit it."""
         self.status = ""
@@ -110,9 +110,11 @@ class State:
                 self._changed("child")
 
     def _ended(self, error: Exception | None) -> None:
-        self.is_locked = False
+        was_locked, self.is_locked = self.is_locked, False
         if error:
             self._give_up()
+        elif was_locked and self.parameters["overlay"] == "novelty":
+            self.update()  # it may have been chosen in the meantime
         self.refresh()
         if error:
             show_error(error)
@@ -122,9 +124,10 @@ class State:
         if self.pending:
             self.take_settings_from_result()
         self.is_locked, self.pending, self.early_weights = False, {}, None
-        self.comparison, self.parameters["compare"] = None, False
-        if self.parameters["member"] and not self.disagreement:
+        self.parameters["compare"], self.parameters["comparison"] = False, None
+        if self.parameters["member"] not in ("", *self.parameters["disagreement"]):
             self.parameters["member"] = ""
+            self.show_views()
 
     def take_settings_from_result(self) -> None:
         if nodes := self.result:
@@ -140,7 +143,7 @@ class State:
             self.status = note.format(name=before.segmentation.GetName())
         self.parameters["result"] = nodes.segmentation
         self.adopted = stamp(nodes.segmentation, nodes.segmentation)
-        self.pending, self.early_weights, self.disagreement = {}, None, None
+        self.pending, self.early_weights, self.parameters["disagreement"] = {}, None, {}
         self.refresh()
         self.show_views()
 
@@ -154,7 +157,7 @@ class State:
                 labels=parameters["labels"],
                 overlay=parameters["overlay"] or None,
                 opacity=parameters["opacity"],
-                member=bool(parameters["member"] and nodes.node("member")),
+                member=parameters["member"] in parameters["disagreement"],
             )
 
     def update(self, **changes: Any) -> None:
@@ -169,7 +172,8 @@ class State:
         if nodes is None:
             return
         if parameters["compare"]:
-            self.comparison = await segmenting.compare_directions(child, nodes, **self.pending)
+            both = await segmenting.compare_directions(child, nodes, **self.pending)
+            parameters["comparison"] = both
             self.refresh()
         if self.pending:
             nodes = await segmenting.reweight(child, nodes, **self.pending)
@@ -178,6 +182,7 @@ class State:
             await segmenting.map_novelty(child, nodes)
             self.show_views()
         name = parameters["member"]
-        if name and (self.disagreement is None or self.disagreement[0] != name):
-            self.disagreement = name, await segmenting.segment_with_member(child, nodes, name)
+        if name and name not in parameters["disagreement"]:
+            share = await segmenting.segment_with_member(child, nodes, name)
+            parameters["disagreement"] = {name: share}
             self.show_views()

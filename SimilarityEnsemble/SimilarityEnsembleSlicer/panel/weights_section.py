@@ -79,8 +79,7 @@ class WeightsSection(Section):
     def _pick(self, name: str) -> None:
         state = self._state
         state.parameters["member"] = "" if state.parameters["member"] == name else name
-        if not state.parameters["member"] or (state.disagreement or ("",))[0] == name:
-            state.show_views()
+        state.show_views()
         state.update()
 
     def _reset(self) -> None:
@@ -93,7 +92,7 @@ class WeightsSection(Section):
     def changed(self, name: str) -> None:
         state, parameters = self._state, self._state.parameters
         if name == "compare":
-            state.comparison = None
+            parameters["comparison"] = None
             state.update()
         elif name in (*WEIGHT_SETTINGS, "reference"):
             changes = {setting: parameters[setting] for setting in WEIGHT_SETTINGS}
@@ -122,9 +121,8 @@ class WeightsSection(Section):
             say(self.hint, "")
             return
         others = [None] * len(weights["members"])
-        if state.comparison and not state.is_locked:
-            weights = state.comparison["t2s"]
-            others = [member["weight"] for member in state.comparison["s2t"]["members"]]
+        if state.result and not state.is_locked and (both := state.parameters["comparison"]):
+            weights, others = both["t2s"], [member["weight"] for member in both["s2t"]["members"]]
         studies, disabled = sorted(weights["study_shares"]), self._disabled()
         colours = {study: PALETTE[index % len(PALETTE)] for index, study in enumerate(studies)}
         bars = [
@@ -149,10 +147,10 @@ class WeightsSection(Section):
         say(self.hint, self._hint())
 
     def _hint(self) -> str:
-        state = self._state
-        if state.disagreement and state.disagreement[0] == state.parameters["member"]:
+        name, shares = self._state.parameters["member"], self._state.parameters["disagreement"]
+        if name in shares:
             return _(
                 "The views show {name} alone. It disagrees with the ensemble on {share:.1%} of "
                 "the voxels, drawn in dark blue. Click its bar again to go back."
-            ).format(name=state.disagreement[0], share=state.disagreement[1])
+            ).format(name=name, share=shares[name])
         return _("Click a bar to see that member alone, or its box to switch it off.")

@@ -132,8 +132,9 @@ class SimilarityEnsembleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin
     def _on_close(self, *_event: Any) -> None:
         state = self.state
         state.cancel()
-        state.status, state.comparison, state.disagreement = "", None, None
-        self._forgetter.start(forget(state.child))
+        state.status = ""
+        if state.child.holds:
+            self._forgetter.start(forget(state.child))
 
     def _on_edited(self, *_event: Any) -> None:
         self.settling.start()
