@@ -11,6 +11,7 @@ DIRECTIONS = ("t2s", "s2t", "symmetric")
 FUSIONS = ("weighted", "staple")
 DEFAULT_RECIPE = "brain"
 RECIPE_NAMES = (DEFAULT_RECIPE, "general", "paper")
+CONTRAST_NAMES = ("MPRAGE", "SPGR", "T2", "PD", "FLAIR")
 STARTER = "starter"
 
 

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
+from ..options import CONTRAST_NAMES
 from .common import Status, add_output, add_settings, progress_bar, say, settings_from
 
 HELP = "simulate labelled scans from label maps, and write a manifest to train on"
-_CONTRASTS = ("T1", "T2", "PD")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,15 +15,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_output(parser)
     parser.add_argument(
-        "--per-map", type=_count, default=1, metavar="N", help="scans from each map (default: 1)"
+        "--per-map", type=_count, default=5, metavar="N", help="scans from each map (default: 5)"
     )
     parser.add_argument(
         "--contrasts",
         nargs="+",
         type=str.upper,
-        choices=_CONTRASTS,
-        default=_CONTRASTS[:1],
-        help="contrasts to simulate (default: T1)",
+        choices=CONTRAST_NAMES,
+        default=CONTRAST_NAMES,
+        help="contrasts to take in turn; SPGR and MPRAGE are T1 (default: all)",
     )
     add_settings(parser, "seed")
 

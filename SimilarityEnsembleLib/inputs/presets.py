@@ -10,6 +10,7 @@ _ASEG = {
     "GM": (
         *(3, 42, 8, 47),  # cerebral and cerebellar cortex
         *(9, 48, 10, 49, 11, 50, 12, 51, 13, 52, 26, 58),  # thalamus and basal ganglia
+        *(28, 60),  # ventral diencephalon, which FreeSurfer counts as subcortical grey
         *(17, 53, 18, 54),  # hippocampus and amygdala
         *(80, 81, 82),  # hypointensities outside the white matter
         *range(1000, 1036),  # the cortical parcels of aparc+aseg
@@ -19,7 +20,7 @@ _ASEG = {
     ),
     "WM": (
         *(2, 41, 7, 46),  # cerebral and cerebellar white matter
-        *(16, 28, 60),  # brainstem and ventral diencephalon
+        16,  # brainstem
         *(25, 57, 77, 78, 79, 136, 163),  # lesions and hypointensities
         *(85, 192, 250, 251, 252, 253, 254, 255),  # optic chiasm, fornix, corpus callosum
         *range(3000, 3036),  # the parcels of wmparc

@@ -1,22 +1,31 @@
-"""Image derivatives in millimetres, computed at the mask's voxels only."""
+"""Image derivatives in millimetres, by central differences at the mask's voxels only."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from .volume import Volume
 
 
-def gradient_and_laplacian(array: np.ndarray, volume: Volume) -> tuple[np.ndarray, np.ndarray]:
-    """The gradient magnitude and the signed Laplacian, by central differences."""
+def gradient_magnitude(array: np.ndarray, volume: Volume) -> np.ndarray:
+    pairs = _neighbours(array, volume)
+    return np.sqrt(sum(((after - before) * (0.5 / step)) ** 2 for before, after, step in pairs))
+
+
+def laplacian(array: np.ndarray, volume: Volume) -> np.ndarray:
+    twice, total = 2 * volume.rows(array), np.zeros(len(volume.voxels), np.float32)
+    for before, after, step in _neighbours(array, volume):
+        total += (before + after - twice) * step**-2
+    return total
+
+
+def _neighbours(
+    array: np.ndarray, volume: Volume
+) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
+    """For each axis: the values one voxel before and after, and the step in millimetres."""
     padded = np.pad(array, 1, mode="edge")
-    flat, voxels = padded.ravel(), volume.padded_voxels
     strides = [stride // padded.itemsize for stride in padded.strides]
-    base = voxels - strides[0]
-    twice = 2 * flat.take(voxels)
-    squares, laplacian = np.zeros_like(twice), np.zeros_like(twice)
+    flat, base = padded.ravel(), volume.padded_voxels - strides[0]
     for stride, step in zip(strides, volume.grid.spacing_mm, strict=True):
         # Shifting the array, not the indices, spares an index array for each neighbour.
-        after = flat[strides[0] + stride :].take(base)
-        before = flat[strides[0] - stride :].take(base)
-        squares += ((after - before) * (0.5 / step)) ** 2
-        laplacian += (after + before - twice) * step**-2
-    return np.sqrt(squares), laplacian
+        yield flat[strides[0] - stride :].take(base), flat[strides[0] + stride :].take(base), step

@@ -49,21 +49,36 @@ class DescribedScan:
 
     def on_input_voxels(self, values: np.ndarray) -> np.ndarray:
         """(maps, rows) as (maps, voxels of the mask on the input's grid)."""
-        grid, volume = self.volume.grid, self.volume
-        if not grid.coarser:
+        if not self.volume.grid.coarser:
             return values.take(self.usable, axis=1)
-        # Interpolating between the mask's voxels alone keeps the background out of its edge.
-        support, *maps = (
-            grid.to_input(volume.paint(row)).take(self._input_voxels)
-            for row in (np.ones(values.shape[1]), *values)
-        )
-        return np.array(maps) / support
+        return self._interpolated(values, self._smoothness)
 
     def image(self, values: np.ndarray) -> sitk.Image:
         """One map of `on_input_voxels` as an image that is 0 outside the mask."""
         array = np.zeros(self.mask.size, values.dtype)
         array[self._input_voxels] = values
         return self.scan.like(array.reshape(self.mask.shape))
+
+    def _interpolated(self, values: np.ndarray, smoothness: float) -> np.ndarray:
+        def one(row: np.ndarray) -> np.ndarray:
+            return self.volume.grid.to_input(self.volume.paint(row), smoothness).take(voxels)
+
+        voxels = self._input_voxels
+        # Interpolating between the mask's voxels alone keeps the background out of its edge.
+        support = one(np.ones(values.shape[1]))
+        maps = np.empty((len(values), len(voxels)), np.float32)
+        for row, out in zip(values, maps, strict=True):
+            np.divide(one(row), support, out=out)
+        return maps
+
+    @cached_property
+    def _smoothness(self) -> float:
+        """The interpolation that best restores the scan's own detail, and so suits its labels."""
+        coarse = self.volume.rows(self.volume.intensities)[None]
+        nearest, linear = (self._interpolated(coarse, end)[0, ::7] for end in (0, 1))
+        detail = sitk.GetArrayViewFromImage(self.scan.image).take(self._input_voxels[::7]) - nearest
+        guess = (linear - nearest).astype(float)
+        return float(np.clip((detail * guess).sum() / ((guess**2).sum() + 1e-300), 0, 1))
 
     @cached_property
     def _input_voxels(self) -> np.ndarray:

@@ -1,13 +1,15 @@
 """What a recipe makes of a volume."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
+
+from ..brain.findings import Findings
 
 
 @dataclass(frozen=True)
 class Features:
     values: np.ndarray
     """float32 (features, voxels). The first feature is the normalised intensity."""
-    findings: dict[str, float] = field(default_factory=dict)
-    """Measurements made on the way, which the verdict draws on."""
+    findings: Findings | None = None
+    """From a recipe that places the atlas."""

@@ -72,15 +72,15 @@ class Grid:
     def input_voxels(self, mask: np.ndarray) -> np.ndarray:
         """Flat indices of a mask on the input's grid, in the order of the working axes."""
         indices = np.arange(mask.size, dtype=np.min_scalar_type(mask.size)).reshape(mask.shape)
-        return self._view(indices)[self._view(mask)].astype(np.intp)
+        return self.crop(indices)[self.crop(mask)].astype(np.intp)
 
     def to_working(self, array: np.ndarray) -> np.ndarray:
         """An array on the input's grid, averaged onto this one as float32."""
-        return np.pad(shrink(self._view(array), self.widths), self.margins)
+        return np.pad(shrink(self.crop(array), self.widths), self.margins)
 
     def pick(self, array: np.ndarray) -> np.ndarray:
         """Like `to_working` for labels, which must not be averaged. The margins hold -1."""
-        view = self._view(array)
+        view = self.crop(array)
         centres = [
             np.minimum((np.arange(np.ceil(size / width - 1e-6)) + 0.5) * width, size - 1)
             for size, width in zip(view.shape, self.widths, strict=True)
@@ -88,14 +88,15 @@ class Grid:
         picked = view[np.ix_(*(centre.astype(int) for centre in centres))]
         return np.pad(picked, self.margins, constant_values=-1)
 
-    def to_input(self, array: np.ndarray) -> np.ndarray:
+    def to_input(self, array: np.ndarray, smoothness: float = 1.0) -> np.ndarray:
         """An array on this grid, interpolated onto the input's, with 0 outside the crop."""
         pairs = zip(array.shape, self.margins, strict=True)
         inner = array[tuple(slice(low, size - high) for size, (low, high) in pairs)]
         output = np.zeros(self.input_shape, np.float32)
-        view = self._view(output)
-        view[...] = expand(inner, self.widths, view.shape)
+        view = self.crop(output)
+        view[...] = expand(inner, self.widths, view.shape, smoothness)
         return output
 
-    def _view(self, array: np.ndarray) -> np.ndarray:
+    def crop(self, array: np.ndarray) -> np.ndarray:
+        """A view of an array on the input's grid: the region's box, along the working axes."""
         return np.flip(array.transpose(self.order), self.flipped)[self.box]

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..threads import thread_map
 from .bias import n4_corrected
-from .derivatives import gradient_and_laplacian
+from .derivatives import gradient_magnitude, laplacian
 from .features import Features
 from .separable import smooth
 from .volume import Volume
@@ -30,8 +30,9 @@ def paper_features(volume: Volume, invert: bool) -> Features:
             values[10:] = volume.positions()
             return
         smoothed = smooth(image, SCALES_MM[task], volume.grid.spacing_mm)
-        gradient, laplacian = gradient_and_laplacian(smoothed, volume)
-        values[1 + 3 * task : 4 + 3 * task] = volume.rows(smoothed), gradient, np.abs(laplacian)
+        values[1 + 3 * task] = volume.rows(smoothed)
+        values[2 + 3 * task] = gradient_magnitude(smoothed, volume)
+        values[3 + 3 * task] = np.abs(laplacian(smoothed, volume))
 
     thread_map(fill, range(len(SCALES_MM) + 1))
     return Features(values)

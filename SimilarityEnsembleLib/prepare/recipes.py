@@ -6,6 +6,7 @@ Stored members depend on a released recipe's features. Change them only under a 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from ..brain.features import NAMES, brain_features
 from ..errors import InputError
 from .features import Features
 from .paper import paper_features
@@ -19,8 +20,6 @@ class Recipe:
     describe: Callable[[Volume, bool], Features]
     """Takes the volume, and whether to invert it."""
     feature_count: int
-    bag_features: int
-    """How many of the leading features similarity compares."""
     samples: int
     trees: int
     split_features: int
@@ -39,7 +38,6 @@ PAPER = Recipe(
     version=1,
     describe=paper_features,
     feature_count=13,
-    bag_features=13,
     samples=10_000,
     trees=100,
     split_features=3,
@@ -51,8 +49,34 @@ PAPER = Recipe(
     brain=True,
 )
 
-GENERAL = replace(PAPER, name="general", brain=False, ignores_far_members=True)
-BRAIN = replace(GENERAL, name="brain", brain=True)
+GENERAL = replace(
+    PAPER,
+    name="general",
+    samples=30_000,  # enough to catch a small lesion
+    trees=32,
+    leaf_samples=2,
+    bag_size=2000,
+    target_samples=3000,
+    power=3.0,
+    ignores_far_members=True,
+    brain=False,
+)
+
+BRAIN = Recipe(
+    name="brain",
+    version=1,
+    describe=brain_features,
+    feature_count=len(NAMES),
+    samples=20_000,
+    trees=24,
+    split_features=4,
+    leaf_samples=6,
+    bag_size=1500,
+    target_samples=3000,
+    power=3.0,
+    ignores_far_members=True,
+    brain=True,
+)
 
 RECIPES = {recipe.name: recipe for recipe in (BRAIN, GENERAL, PAPER)}
 

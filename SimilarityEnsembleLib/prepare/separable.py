@@ -54,13 +54,17 @@ def shrink(array: np.ndarray, widths: Sequence[float]) -> np.ndarray:
     return apply_matrices(array, [None if w == 1 else average_matrix(n, w) for n, w in pairs])
 
 
-def expand(array: np.ndarray, widths: Sequence[float], shape: Sequence[int]) -> np.ndarray:
-    """The way back from `shrink`, by linear interpolation."""
-    matrices = [
-        None if width == 1 else linear_matrix(small, (np.arange(large) + 0.5) / width - 0.5)
-        for small, width, large in zip(array.shape, widths, shape, strict=True)
-    ]
-    return apply_matrices(array, matrices)
+def expand(
+    array: np.ndarray, widths: Sequence[float], shape: Sequence[int], smoothness: float = 1.0
+) -> np.ndarray:
+    """The way back from `shrink`. `smoothness` runs from nearest (0) to linear (1)."""
+
+    def matrix(small: int, width: float, large: int) -> np.ndarray | None:
+        positions = (np.arange(large) + 0.5) / width - 0.5
+        positions += (1 - smoothness) * (np.rint(positions) - positions)
+        return None if width == 1 else linear_matrix(small, positions)
+
+    return apply_matrices(array, map(matrix, array.shape, widths, shape))
 
 
 def smooth(array: np.ndarray, sigma_mm: float, spacing_mm: Sequence[float]) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..threads import blocks
 
+KERNEL_CENTRES = 2000
 _BLOCK_CELLS = 2**17  # a block of squared distances that stays in the processor's cache
 
 
@@ -27,6 +28,7 @@ def squared_errors(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def negative_log_densities(points: np.ndarray, bag: np.ndarray) -> np.ndarray:
     """The terms of equation 3: -log P(x), with P a Gaussian kernel estimate from the bag."""
+    bag = bag[:KERNEL_CENTRES]
     count, dimensions = bag.shape
     width = kernel_width(bag)
     left, right, lengths = _factors(points / width, bag / width)

@@ -15,9 +15,8 @@ def novelty(values: np.ndarray, target: Target, weights: np.ndarray) -> np.ndarr
     counts[weights.argmax()] += 1
     pairs = zip(target.members, counts, strict=True)
     pooled = np.vstack([target.bag(member)[:count] for member, count in pairs])
-    compared = values[: target.recipe.bag_features]
     terms = thread_map(
-        lambda block: nearest_squared_distances(compared[:, block].T, pooled),
+        lambda block: nearest_squared_distances(values[:, block].T, pooled),
         blocks(values.shape[1], 2**16),
     )
     return np.concatenate(terms).astype(np.float32)

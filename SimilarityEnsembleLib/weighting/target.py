@@ -32,13 +32,12 @@ class Target:
         self._clustering: dict[tuple[int, ...], np.ndarray] = {}
 
     def bag(self, member: Member) -> np.ndarray:
-        return member.bag[: self._bag_size, : self.recipe.bag_features].astype(np.float32)
+        return member.bag[: self._bag_size].astype(np.float32)
 
     def terms(self, measure: str, direction: str = "t2s") -> np.ndarray:
         """(members, samples): what equation 3 or 4 averages, in one direction."""
         if (measure, direction) not in self._terms:
-            own = self.vectors[:, : self.recipe.bag_features]
-            step = 1 if direction == "t2s" else -1
+            own, step = self.vectors, 1 if direction == "t2s" else -1
             rows = thread_map(lambda m: _TERMS[measure](*(own, self.bag(m))[::step]), self.members)
             self._terms[measure, direction] = np.array(rows)
         return self._terms[measure, direction]
@@ -70,5 +69,5 @@ class Target:
 
         with threadpool_limits(1):  # its sums depend on the thread count
             model = KMeans(count, n_init=3, random_state=self._seed % 2**32)
-            model.fit(self.vectors[:, : self.recipe.bag_features])
+            model.fit(self.vectors)
         return np.argsort(np.argsort(model.cluster_centers_[:, 0]))[model.labels_]

@@ -74,7 +74,7 @@ def recipe_weights(
     if recipe.ignores_far_members:
         nearest = distances[enabled].min()
         # A divergence has no natural zero to double from, so its reach is one nat a feature.
-        horizon = nearest + (recipe.bag_features if measure == "divergence" else nearest)
+        horizon = nearest + (recipe.feature_count if measure == "divergence" else nearest)
     weights = np.zeros(len(distances))
     weights[enabled] = weights_from(distances[enabled], power, horizon)
     return weights

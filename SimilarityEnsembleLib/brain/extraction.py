@@ -1,0 +1,61 @@
+"""Brain extraction: the atlas says roughly where the brain is, and the intensities say exactly."""
+
+import numpy as np
+from scipy import ndimage
+
+from ..errors import InputError
+from ..inputs.scan import Scan
+from ..prepare.volume import Volume
+from .atlas import OUTER_CSF, VENTRICLES, bundled_atlas
+from .lattice import Lattice
+from .registration import Evidence, Placement, classify
+from .search import place_atlas_affinely, refine_placement
+from .tissues import fit_tissues
+
+STEP_MM = 2.0
+EDGE = 0.3  # of the smoothed brain: the mask ends in the CSF just outside the cortex
+
+
+def extract_brain(scan: Scan, foreground: np.ndarray) -> np.ndarray:
+    """The brain and the CSF in its sulci, on the input's grid."""
+    head, atlas = Volume.of(scan.image, foreground), bundled_atlas()
+    placement = place_atlas_affinely(head, head.intensities, atlas, stripped=False)
+    corrected = _corrected(head, placement)
+    placement = refine_placement(head, corrected, atlas, placement, stripped=False)
+    lattice = Lattice(head, STEP_MM)
+    evidence = Evidence(lattice, corrected, stripped=False, around=placement)
+    parts = classify(evidence, atlas, placement)
+    brain, fluid = np.zeros((2, *lattice.share.shape), np.float32)
+    brain[evidence.cells] = parts[:, VENTRICLES:].sum(axis=1)
+    fluid[evidence.cells] = parts[:, OUTER_CSF]
+    closeness = _envelope(brain, fluid, lattice)
+    mask = head.grid.to_input(lattice.expand(closeness)) > EDGE
+    if not mask.any():
+        raise InputError(f"{scan.name}: no brain was found. Give an MRI of a head, or a mask.")
+    return mask
+
+
+def _corrected(head: Volume, placement: Placement) -> np.ndarray:
+    """The head, divided by the bias field of the brain in it."""
+    atlas, lattice = bundled_atlas(), Lattice(head, 6.0)
+    priors = atlas.blurred.at(placement(lattice.centres(lattice.share >= 0)))
+    inside = priors[:, VENTRICLES:].sum(axis=1).reshape(lattice.share.shape)
+    brain = Volume(head.grid, head.intensities, (lattice.expand(inside) > 150) & head.mask)
+    if len(brain.voxels) < 1000:
+        return head.intensities
+    log_field = fit_tissues(brain, head.intensities, atlas, placement, None, rough=True).log_field
+    within = brain.rows(log_field)  # far from the brain, the field is a guess
+    return head.intensities * np.exp(-np.clip(log_field, within.min(), within.max()))
+
+
+def _envelope(brain: np.ndarray, fluid: np.ndarray, lattice: Lattice) -> np.ndarray:
+    """A smooth map that is above EDGE in the brain and its sulci, with nothing else attached."""
+    pieces, count = ndimage.label(lattice.smooth(brain, 2.0) > 0.6)
+    if not count:
+        return np.zeros_like(brain)
+    core = pieces == np.bincount(pieces[pieces > 0]).argmax()
+    brain = brain * (lattice.smooth(core, 3.0) > 0.03)
+    # Deep sulci and cisterns count as brain; fluid between the brain and the skull does not.
+    closed = brain + fluid * (lattice.smooth(brain, 6.0) > 0.35)
+    solid = ndimage.binary_fill_holes(lattice.smooth(closed, 1.5) > 0.5)
+    return lattice.smooth(np.maximum(closed, solid), 1.8)

@@ -1,0 +1,131 @@
+"""A scan's own tissue intensities and bias field, found with the atlas and no labels.
+
+Log intensities are a mixture of Gaussians, whose mixing weights at each voxel are the atlas's.
+Expectation-maximisation fits them together with a smooth field and, where slices jump in
+brightness, one gain for each slice. Nothing assumes an order of the tissues' intensities.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from ..prepare.separable import apply_matrices
+from ..prepare.volume import Volume
+from .atlas import CORTEX, NUCLEI, OUTER_CSF, VENTRICLES, WHITE, Atlas
+from .registration import Placement
+from .slices import along
+
+SAMPLES = 40_000
+ROUNDS = 12
+WAVES = 5  # cosines along each axis
+# The field may bend in proportion to its own strength. In an evenly lit scan, a supple field
+# would only flatten real differences between one part of the brain and another.
+STIFFNESS = 1e-5
+FIRST_STRENGTH, LEAST_STRENGTH = 0.1, 0.015
+TISSUE_PARTS = (OUTER_CSF, VENTRICLES, CORTEX, NUCLEI, WHITE)
+RIM, FLUID, GREY, DEEP, WHITE_MATTER = range(5)
+
+
+@dataclass(frozen=True)
+class TissueModel:
+    log_field: np.ndarray
+    """What to subtract from the log intensities, on the working grid."""
+    means: np.ndarray
+    """Of the corrected log intensity, for each of TISSUE_PARTS."""
+    deviations: np.ndarray
+    samples: np.ndarray
+    """Corrected log intensities."""
+    priors: np.ndarray
+    """(tissue parts, samples)."""
+
+    def levels(self) -> tuple[float, float, float]:
+        """The corrected intensities of CSF, grey and white matter, where the atlas is surest."""
+        values = np.exp(self.samples)
+
+        def percentile(part: int, rank: float) -> float:
+            weights = self.priors[part] ** (2 if part == FLUID else 6)
+            return float(np.percentile(values, rank, weights=weights, method="inverted_cdf"))
+
+        grey, white = percentile(GREY, 50), percentile(WHITE_MATTER, 50)
+        # Much of the atlas's ventricles can lie on tissue, so fluid is read from one end. It is
+        # dark wherever white matter is the brighter tissue, and on FLAIR.
+        dark, bright = percentile(FLUID, 15), percentile(FLUID, 85)
+        return dark if white > grey or dark < 2 * white - grey else bright, grey, white
+
+
+def tissue_priors(parts: np.ndarray) -> np.ndarray:
+    """Atlas values (n, parts) as (tissue parts, n). What else a mask holds is taken for its rim."""
+    priors = np.ascontiguousarray(parts[:, OUTER_CSF:].T) / np.float32(255)
+    priors[RIM] = np.maximum(1 - priors[FLUID:].sum(axis=0), 0)
+    return priors
+
+
+def fit_tissues(
+    volume: Volume,
+    intensities: np.ndarray,
+    atlas: Atlas,
+    placement: Placement,
+    slice_axis: int | None,
+    rough: bool = False,
+) -> TissueModel:
+    shape = volume.mask.shape
+    voxels = volume.voxels[:: max(len(volume.voxels) // (SAMPLES // 4 if rough else SAMPLES), 1)]
+    indices = np.array(np.unravel_index(voxels, shape))
+    priors = tissue_priors(atlas.sharp.at(placement(indices))) + np.float32(0.004)
+    values = intensities.take(voxels)
+    logs = np.log(np.maximum(values, 0.02 * values.mean() + 1e-30))
+
+    waves = np.array([w for w in product(range(WAVES), repeat=3) if sum(w) <= WAVES]).T
+    cosines = [_cosines(size) for size in shape]
+    basis = np.prod([c[:, w].T[:, i] for c, w, i in zip(cosines, waves, indices, strict=True)], 0)
+    extents_dm = np.multiply(shape, volume.grid.spacing_mm)[:, None] / 100
+    penalty = STIFFNESS * ((waves / extents_dm) ** 2).sum(axis=0) ** 2 + 1e-9
+    slice_of = indices[slice_axis or 0]
+    gains = np.zeros(shape[slice_axis or 0], np.float32)
+
+    posteriors, corrected = priors**3 / (priors**3).sum(axis=0), logs
+    strength = FIRST_STRENGTH
+    for _ in range(ROUNDS):
+        means, variances = _moments(corrected, posteriors)
+        # Fluid is mostly partial volume, which says little about the field.
+        precisions = posteriors[GREY:] / variances[GREY:]
+        weights = precisions.sum(axis=0) + np.float32(1e-6)
+        residuals = logs - (precisions * means[GREY:]).sum(axis=0) / weights
+        weights /= weights.sum()
+        weighted = basis * weights
+        normal = weighted @ basis.T + np.diag(penalty / strength**2)
+        amounts = np.linalg.solve(normal, weighted @ (residuals - gains[slice_of]))
+        field = amounts.astype(np.float32) @ basis
+        strength = max(float(field.std()), LEAST_STRENGTH)
+        if slice_axis is not None:
+            mass = np.bincount(slice_of, weights, len(gains)) + 0.02 / len(gains)
+            gains = np.bincount(slice_of, weights * (residuals - field), len(gains)) / mass
+            gains = gains.astype(np.float32)
+        corrected = logs - field - gains[slice_of]
+        means, variances = _moments(corrected, posteriors)
+        posteriors = priors * likelihoods(corrected, means, np.sqrt(variances))
+        posteriors /= posteriors.sum(axis=0)
+
+    cube = np.zeros((WAVES,) * 3)
+    cube[tuple(waves)] = amounts
+    log_field = apply_matrices(cube, cosines) + along(slice_axis or 0, gains)
+    return TissueModel(log_field, means, np.sqrt(variances), corrected, priors)
+
+
+def likelihoods(logs: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """(tissue parts, n). The floor keeps a voxel that fits no tissue from pulling on any."""
+    return np.exp(-0.5 * np.minimum(((logs - means) / deviations) ** 2, 50)) / deviations + 1e-3
+
+
+def _moments(logs: np.ndarray, posteriors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    mass = posteriors.sum(axis=1, keepdims=True) + np.float32(1e-6)
+    means = (posteriors @ logs)[:, None] / mass
+    variances = (posteriors * (logs - means) ** 2).sum(axis=1, keepdims=True) / mass
+    return means, variances + np.float32(1e-4)
+
+
+def _cosines(size: int) -> np.ndarray:
+    """(size, waves)."""
+    angles = np.outer(np.arange(size) + 0.5, np.arange(WAVES)) * np.pi / size
+    return np.cos(angles).astype(np.float32)

@@ -1,0 +1,137 @@
+"""One simulated scan of one anatomy, with its labels and its brain mask."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+
+from ..prepare.separable import shrink, smooth
+from .anatomy import Anatomy, M
+from .contrasts import CONTRASTS, draw_levels
+from .shapes import MM, add_lesions, enlarge_ventricles, random_field, tissue_fractions
+
+FRACTIONS = {}
+WHITE_SHARE = 0.56  # of a voxel's tissue, from which it is labelled white matter
+TISSUE_SHARE = 0.53  # of a voxel, below which it is labelled CSF
+
+
+@dataclass(frozen=True)
+class Simulated:
+    image: sitk.Image
+    labels: sitk.Image
+    """1 CSF, 2 GM, 3 WM inside the mask, with lesions as WM, and 0 outside."""
+    contrast: str
+    thickness_mm: float
+
+    @property
+    def description(self) -> str:
+        family = CONTRASTS[self.contrast].family
+        sequence = family if family == self.contrast else f"{family} {self.contrast}"
+        return f"{sequence}, {self.thickness_mm:g} mm"
+
+
+def simulate_scan(
+    anatomy: Anatomy,
+    contrast: str,
+    rng: np.random.Generator,
+    *,
+    thickness_mm: float | None = None,
+    stripped: bool = True,
+) -> Simulated:
+    """Draw an acquisition at random. Unless `stripped`, the image shows the whole head."""
+    materials = _around_brain(anatomy.materials) if stripped else anatomy.materials
+    if rng.random() < 0.25:
+        materials = enlarge_ventricles(materials, rng.uniform(2, 7))
+    if rng.random() < 0.3:
+        materials = add_lesions(materials, rng.uniform(0.01, 0.08), rng)
+    tissue, white = tissue_fractions(materials, rng)
+    signal = _signal(materials, tissue, white, contrast, rng)
+
+    thickness = thickness_mm or float(rng.choice(CONTRASTS[contrast].thicknesses_mm))
+    widths = [1.0, 1.0, 1.0]
+    widths[rng.choice(3, p=(0.5, 0.35, 0.15))] = thickness
+    outline = _brain_mask(materials, rng)
+    if stripped and rng.random() < 0.35:  # resampling a stripped scan fades its edge
+        signal *= smooth(outline, 1.5, MM) ** rng.uniform(1, 2)
+    mask = shrink(outline, widths) > 0.5
+    tissue, white = shrink(tissue, widths), shrink(white, widths)
+    labels = np.where(tissue < TISSUE_SHARE, 1, np.where(white > WHITE_SHARE * tissue, 3, 2))
+
+    FRACTIONS[id(rng)] = tissue, white
+    signal = shrink(smooth(signal, rng.choice([0, 0.4, 0.6, 0.9, 1.2]), MM), widths)
+    grey = np.median(signal[labels == 2])
+    sigma = abs(np.median(signal[labels == 3]) - grey) * rng.uniform(0.05, 0.3) / thickness**0.25
+    noise = [_noise(signal.shape, sigma, rng) for _ in range(2)]
+    image = 1000 * np.hypot(signal + noise[0], noise[1]) * (mask if stripped else 1)
+    placed = [_placed(array, widths) for array in (image, (labels * mask).astype(np.uint8))]
+    return Simulated(placed[0], placed[1], contrast, thickness)
+
+
+def _around_brain(materials: np.ndarray) -> np.ndarray:
+    where = np.nonzero(materials >= M.CORTEX)
+    return materials[tuple(slice(max(axis.min() - 10, 0), axis.max() + 11) for axis in where)]
+
+
+def _signal(
+    materials: np.ndarray,
+    tissue: np.ndarray,
+    white: np.ndarray,
+    contrast: str,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """The noiseless image at 1 mm, with its bias field."""
+    levels, shape = draw_levels(CONTRASTS[contrast], rng), materials.shape
+    if not (materials == M.OUTER_CSF).any():  # an aseg ends at the cortex
+        levels[M.AIR] = levels[M.OUTER_CSF]
+    kinds = np.arange(len(M))
+    gap = abs(1 - levels[M.CORTEX])
+
+    def textured(members: np.ndarray, default: M, coarse: float, fine: float) -> np.ndarray:
+        base = smooth(np.where(members, levels, levels[default])[materials], 0.7, MM)
+        variation = coarse * random_field(shape, 14, rng) + fine * random_field(shape, 3, rng)
+        return base + gap * rng.uniform(0.5, 1.5) * variation
+
+    grey = textured((kinds >= M.CORTEX) & (kinds < M.WHITE), M.CORTEX, 0.1, 0.08)
+    grey += (1 - levels[M.CORTEX]) * rng.uniform(0.6, 1.3) * _cortical_myelin(materials)
+    # The cerebellum's leaves of white matter and fluid are finer than its labels.
+    grey += 0.2 * gap * (materials == M.CEREBELLUM) * random_field(shape, 1.5, rng)
+    rest = textured(kinds < M.CORTEX, M.OUTER_CSF, 0.05, 0.15)
+    # Vessels, membranes and partial volume make fluid around the brain look more like tissue.
+    impurity = np.clip(
+        rng.uniform(*CONTRASTS[contrast].impurity) + 0.15 * random_field(shape, 2.5, rng), 0, 1
+    )
+    rest += (materials == M.OUTER_CSF) * impurity * (levels[M.CORTEX] - rest)
+    myelin = textured(kinds >= M.WHITE, M.WHITE, 0.07, 0.04)
+    signal = white * myelin + (tissue - white) * grey + (1 - tissue) * np.maximum(rest, 0)
+    signal *= (materials != M.AIR) | (smooth(materials >= M.CORTEX, 3, MM) > 0.01)
+    return signal * np.exp(rng.uniform(0, 0.12) * random_field(shape, 70, rng))
+
+
+def _cortical_myelin(materials: np.ndarray) -> np.ndarray:
+    """Sensorimotor and visual cortex hold more myelin than the rest, and look whiter."""
+    top, back, _ = np.mean(np.nonzero(materials[::4, ::4, ::4] >= M.CORTEX), axis=1) * 4
+    z, y, _ = np.indices(materials.shape, np.float32, sparse=True)
+    z, y = z - np.float32(top), y - np.float32(back)
+    central = np.exp(-0.5 * (((z - 50) / 24) ** 2 + ((y - 15) / 22) ** 2))
+    visual = np.exp(-0.5 * ((z / 18) ** 2 + ((y - 68) / 18) ** 2))
+    return (0.38 * np.maximum(central, visual) - 0.1) * (materials != M.CEREBELLUM)
+
+
+def _brain_mask(materials: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """From one that hugs the cortex to one that reaches the skull."""
+    brain = (materials >= M.VENTRICLE).astype(np.float32)
+    tightness = rng.uniform(0.12, 0.5)
+    near = (smooth(brain, 2.5, MM) > tightness) | (smooth(brain, 7, MM) > 0.5)
+    near = smooth(near, 2, MM) > 0.5
+    return (near & (materials != M.SKIN)) | (brain > 0)
+
+
+def _noise(shape: tuple[int, ...], sigma: float, rng: np.random.Generator) -> np.ndarray:
+    noise = smooth(rng.standard_normal(shape, np.float32), rng.uniform(0.2, 0.6), MM)
+    return noise * (sigma / noise.std())
+
+
+def _placed(array: np.ndarray, spacing_zyx: list[float]) -> sitk.Image:
+    image = sitk.GetImageFromArray(array if array.dtype == np.uint8 else array.astype(np.float32))
+    image.SetSpacing(spacing_zyx[::-1])
+    return image
