@@ -49,6 +49,19 @@ def mgz(path, voxels, affine):
     return path.with_name("plain.mgz").replace(path)
 
 
+def dicom_series(d, v, a):
+    if np.linalg.det(a) < 0:  # a series has no order but that along its slices' normal
+        mirror = nib.affines.from_matvec(np.diag([1, 1, -1]), [0, 0, v.shape[2] - 1])
+        return Stored(dicom(d / "series 3", v, a), a @ mirror, lambda x: x[..., ::-1])
+    return Stored(dicom(d / "series 3", v, a), a)
+
+
+def reversed_dicom(d, v, a):
+    mirror = nib.affines.from_matvec(np.diag([-1, 1, 1]), [v.shape[0] - 1, 0, 0])
+    stored = dicom_series(d, v[::-1], a @ mirror)
+    return Stored(stored.path, stored.affine, lambda x: stored.back(x)[::-1])
+
+
 def big_endian(path, voxels, affine):
     nib.save(nib.Nifti1Image(voxels, affine, nib.Nifti1Header(endianness=">")), path)
     return path
@@ -101,7 +114,8 @@ VARIANTS = {
     "MetaImage": (LOSSLESS, named("scan.mha", through_itk, compress=True)),
     "detached MetaImage": (LOSSLESS, named("scan.mhd", through_itk)),
     "MGZ": (LOSSLESS, named("scan.mgz", mgz)),
-    "DICOM": (LOSSLESS, named("series 3", dicom)),
+    "DICOM": (LOSSLESS, dicom_series),
+    "DICOM, last slice first": (LOSSLESS, reversed_dicom),
     "NIfTI-2": (LOSSLESS, named("scan.nii", kind=nib.Nifti2Image)),
     "big-endian": (LOSSLESS, named("scan.nii", big_endian)),
     "flipped": (LOSSLESS, axes("RPI")),
