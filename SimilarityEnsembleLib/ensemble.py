@@ -13,6 +13,7 @@ from .options import STARTER, Settings
 from .prepare.described import describe
 from .prepared import PreparedScan
 from .progress import Progress, Stages, silent
+from .quality.verdict import refuse_unless_brain
 from .result import Result
 from .weighting.tuning import stored_power
 
@@ -81,7 +82,9 @@ class Ensemble:
         described = describe(
             scan, self.recipe, mask=mask, exclude=exclude, invert=settings.invert, stages=stages
         )
-        return PreparedScan(self, described, settings.seed, stages.seconds)
+        prepared = PreparedScan(self, described, settings.seed, stages.seconds)
+        refuse_unless_brain(described, prepared.target())
+        return prepared
 
     def segment(
         self,

@@ -16,7 +16,7 @@ from .inputs.scan import ImageSource
 from .options import Settings
 from .prepare.described import DescribedScan
 from .progress import Progress, Stages, silent
-from .quality.verdict import Quality
+from .quality.verdict import judge
 from .result import MemberWeight, Result, Weighting
 from .threads import thread_map
 from .weighting.novelty import novelty
@@ -78,12 +78,13 @@ class PreparedScan:
         with stages("Returning to the scan's grid", 0.9):
             inside = described.on_input_voxels(fused)
             labels, counts = label_map(inside, ensemble.classes)
-            volumes = dict(zip(ensemble.classes.values(), counts * scan.voxel_ml, strict=True))
+            sizes = (counts * scan.voxel_ml).tolist()
+            volumes = dict(zip(ensemble.classes.values(), sizes, strict=True))
             label_image, doubt, *probabilities = thread_map(
                 described.image, [labels, uncertainty(inside), *inside]
             )
         with stages("Judging the result", 0.95):
-            quality, notes = Quality("check", ("Not judged.",), 0.0, False), ()
+            quality, notes = judge(described, self.target(), weighting.arrays.overall, volumes)
         return Result(
             scan=scan,
             recipe=ensemble.recipe,
@@ -94,7 +95,7 @@ class PreparedScan:
             mask=scan.like(described.mask.view(np.uint8)),
             mask_origin=described.mask_origin,
             weighting=weighting,
-            volumes_ml={name: float(volume) for name, volume in volumes.items()},
+            volumes_ml=volumes,
             quality=quality,
             notes=notes,
             seconds=self._seconds | stages.seconds,

@@ -13,7 +13,7 @@ from .search import place_atlas_affinely, refine_placement
 from .tissues import fit_tissues
 
 STEP_MM = 2.0
-EDGE = 0.3  # of the smoothed brain: the mask ends in the CSF just outside the cortex
+EDGE = 0.25  # of the smoothed brain: the mask ends in the CSF just outside the cortex
 
 
 def extract_brain(scan: Scan, foreground: np.ndarray) -> np.ndarray:

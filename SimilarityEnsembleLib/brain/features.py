@@ -1,4 +1,4 @@
-"""The default recipe's 14 features: intensities on the scan's own tissue scale, and the atlas."""
+"""The default recipe's 13 features: intensities on the scan's own tissue scale, and the atlas."""
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from .survey import Survey, survey_brain
 from .tissues import tissue_priors
 
 NAMES = (
-    "intensity",  # grey and white matter lie at -1 and 1, the darker first
-    "fluid scale",  # grey matter lies at 0, and CSF at -2 or 2
+    "intensity",
     "smoothed intensity",
     "gradient",
     "local contrast",
@@ -23,34 +22,46 @@ NAMES = (
     *("rim prior", "ventricle prior", "cortex prior", "nuclei prior", "white matter prior"),
     *("atlas height", "atlas depth", "atlas distance from midline"),
 )
-LIMIT = 9.0  # of the intensity, so that a few bright vessels cannot rule a distance
+FLUID_BEYOND = 2.5
+LIMIT = 6.0  # of the intensity, so that a few bright vessels cannot rule a distance
 POSITION_MM = 50.0
 
 
 def brain_features(volume: Volume, invert: bool) -> Features:
-    survey = survey_brain(volume)
-    fluid, grey, white = survey.tissues.levels()
-    middle = (grey + white) / 2
-    half_gap = abs(white - grey) / 2 + 0.03 * float(np.exp(survey.tissues.samples).std()) + 1e-30
-    unit = -half_gap if invert else half_gap
-    # Outside the mask lies CSF, so that a tight mask and a loose one give the same features.
-    image = np.where(volume.mask, survey.corrected, np.float32(fluid))
-    image = np.clip((image - middle) / unit, -LIMIT, LIMIT, out=image)
-    spacing = volume.grid.spacing_mm
+    survey, spacing = survey_brain(volume), volume.grid.spacing_mm
     values = np.empty((len(NAMES), len(volume.voxels)), np.float32)
 
     def appearance() -> None:
+        fluid, grey, white = survey.tissues.levels()
+        # Outside the mask lies CSF, so that a tight mask and a loose one give the same features.
+        image = np.where(volume.mask, survey.corrected, np.float32(fluid))
+        image = on_tissue_scale(image, fluid, grey, white, survey.tissues.spread())
+        image *= -1 if invert else 1
         values[0] = volume.rows(image)
-        # On PD scans CSF is as bright as grey matter, and cannot set a scale.
-        reach = max(abs(fluid - grey) / half_gap, 3.0)
-        values[1] = (values[0] - (grey - middle) / unit) * (2 / reach)
         smoothed = smooth(image, 1.0, spacing)
-        values[2], values[3] = volume.rows(smoothed), gradient_magnitude(smoothed, volume)
-        values[4] = values[0] - volume.rows(smooth(image, 2.0, spacing))
-        values[5] = volume.rows(smooth(volume.mask, 2.0, spacing))
+        values[1], values[2] = volume.rows(smoothed), gradient_magnitude(smoothed, volume)
+        values[3] = values[0] - volume.rows(smooth(image, 2.0, spacing))
+        values[4] = volume.rows(smooth(volume.mask, 2.0, spacing))
 
-    thread_map(lambda task: task(), [appearance, lambda: _atlas_maps(volume, survey, values[6:])])
+    thread_map(lambda task: task(), [appearance, lambda: _atlas_maps(volume, survey, values[5:])])
     return Features(values, Findings.of(volume, survey))
+
+
+def on_tissue_scale(
+    intensities: np.ndarray, fluid: float, grey: float, white: float, spread: float
+) -> np.ndarray:
+    """Grey and white matter at about -1 and 1, the darker first, and CSF 2.5 beyond the nearer.
+
+    Two straight pieces, because scanners differ in the two contrasts independently.
+    """
+    half_gap = abs(white - grey) / 2 + 0.03 * spread + 1e-30
+    middle = (grey + white) / 2
+    side = 1 if fluid > middle else -1
+    towards_fluid = (intensities - middle) * (side / half_gap)
+    # On PD scans CSF can be as bright as grey matter, and is then no measure of anything.
+    stretch = FLUID_BEYOND / max(abs(fluid - middle) / half_gap - 1, 2.0)
+    towards_fluid += (stretch - 1) * np.maximum(towards_fluid - 1, 0)
+    return side * np.clip(towards_fluid, -LIMIT, LIMIT, out=towards_fluid)
 
 
 def _atlas_maps(volume: Volume, survey: Survey, out: np.ndarray) -> None:

@@ -8,6 +8,7 @@ from ..prepare.volume import Volume
 from .atlas import STEP_MM, VENTRICLES, bundled_atlas
 from .lattice import Lattice
 from .survey import Survey
+from .tissues import RIM, TissueModel
 
 
 @dataclass(frozen=True)
@@ -15,9 +16,16 @@ class Findings:
     coverage: float
     """The share of the atlas's brain that the mask covers."""
     uneven_slices: bool
-    bias: float
-    """The standard deviation of the log bias field."""
-    information: float
+    likeness: float
+    """The share of the intensities' variance that the atlas explains: 0 for noise."""
+
+    affine: np.ndarray
+    """(3, 4), from working voxel indices to the atlas."""
+
+    def mirrored(self, indices: np.ndarray) -> np.ndarray:
+        """The working voxel indices (3, n) on the other side of the brain's midline."""
+        matrix, shift = self.affine[:, :3], self.affine[:, 3:]
+        return np.linalg.solve(matrix, (matrix @ indices + shift) * [[1], [1], [-1]] - shift)
 
     @classmethod
     def of(cls, volume: Volume, survey: Survey) -> "Findings":
@@ -28,5 +36,15 @@ class Findings:
         cell_mm3 = abs(np.linalg.det(affine[:, :3])) * lattice.widths.prod()
         covered = brain[:, VENTRICLES:].sum(axis=1) @ lattice.share[cells] * cell_mm3
         whole = atlas.blurred.values[..., VENTRICLES:].sum(dtype=float) * (2 * STEP_MM) ** 3
-        bias = float(survey.tissues.log_field.take(volume.voxels[::101]).std())
-        return cls(float(covered / whole), survey.uneven_slices, bias, survey.placement.information)
+        return cls(float(covered / whole), survey.uneven_slices, _likeness(survey.tissues), affine)
+
+
+def _likeness(tissues: TissueModel) -> float:
+    inner = tissues.priors[RIM] < 0.3
+    values = np.exp(tissues.samples[inner], dtype=float)
+    if len(values) < 100 or values.var() == 0:
+        return 0.0
+    values = np.clip(values, *np.percentile(values, [1, 99]))
+    priors = tissues.priors[:, inner].T
+    explained = priors @ np.linalg.lstsq(priors, values, rcond=None)[0]
+    return float(explained.var() / (values.var() + 1e-300))

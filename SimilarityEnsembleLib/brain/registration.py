@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..prepare.sampling import draw
 from .atlas import OUTER_CSF, PARTS, VENTRICLES, Atlas, Field
 from .lattice import Lattice
 
+SAMPLES = 6000
 BINS = 20
 OUTSIDE = 0  # the bin of everything outside the mask
 
@@ -62,6 +64,7 @@ class Evidence:
         low, high = np.percentile(values[inside] if inside.any() else values, [0.5, 99])
         level = np.clip((values - low) / ((high - low) or 1) * (BINS - 1), 0, BINS - 2)
         self.bins = np.where(inside, 1 + level.astype(np.intp), OUTSIDE)
+        self.shuffled = draw(np.flatnonzero(self.cells), SAMPLES)
 
     def histograms(self, posteriors: np.ndarray, bins: np.ndarray) -> np.ndarray:
         """(bins, parts): how much likelier each bin is in each part than overall."""
@@ -83,13 +86,15 @@ class Evidence:
 class _Fit:
     """The histograms of a registration under way."""
 
-    def __init__(self, evidence: Evidence, field: Field, bins: np.ndarray) -> None:
-        self._evidence, self._field, self._bins = evidence, field, bins
+    def __init__(self, evidence: Evidence, field: Field, chosen: np.ndarray | None = None) -> None:
+        """Works on the `chosen` cells; or on all, and then learns from a sample of them."""
+        self._evidence, self._field = evidence, field
+        self._bins = evidence.bins if chosen is None else evidence.bins[chosen]
+        self._taught = np.sort(evidence.shuffled) if chosen is None else slice(None)
         self._ratios = np.ones((BINS, PARTS), np.float32)
 
     def learn(self, points: np.ndarray, rounds: int) -> None:
-        every = max(len(self._bins) // 6000, 1)
-        priors, bins = self._field.at(points[:, ::every]) + 0.1, self._bins[::every]
+        priors, bins = self._field.at(points[:, self._taught]) + 0.1, self._bins[self._taught]
         for _ in range(rounds):
             self._ratios = self._evidence.histograms(self.posteriors(priors, bins), bins)
 
@@ -113,19 +118,18 @@ class _Fit:
 
 def classify(evidence: Evidence, atlas: Atlas, placement: Placement) -> np.ndarray:
     """(cells, parts): how likely each part is, given a cell's place and its intensity."""
-    placed, fit = placement(evidence.indices), _Fit(evidence, atlas.sharp, evidence.bins)
+    placed, fit = placement(evidence.indices), _Fit(evidence, atlas.sharp)
     fit.learn(placed, 6)
     return fit.posteriors(atlas.sharp.at(placed) + 0.1, evidence.bins)
 
 
 def fit_affine(
-    evidence: Evidence, field: Field, start: Placement, steps: int, points: int = 6000
+    evidence: Evidence, field: Field, start: Placement, steps: int, points: int = SAMPLES
 ) -> Placement:
     """Improve an affine placement by Fisher scoring, on about `points` of the lattice's cells."""
-    chosen = np.random.default_rng(0).permutation(len(evidence.bins))[:points]
-    chosen.sort()
+    chosen = np.sort(evidence.shuffled[:points])
     indices = np.vstack([evidence.indices[:, chosen], np.ones(len(chosen))])
-    fit = _Fit(evidence, field, evidence.bins[chosen])
+    fit = _Fit(evidence, field, chosen)
     to_voxels = np.linalg.inv(evidence.lattice.volume.grid.axes_mm)
     affine, information = start.affine, 0.0
     for step in range(steps):
@@ -160,7 +164,7 @@ def fit_warp(evidence: Evidence, atlas: Atlas, start: Placement) -> Placement:
     warp = np.zeros((4, *cells.shape), np.float32)
     push = np.zeros_like(warp)
     flat = np.flatnonzero(cells)
-    fit, information = _Fit(evidence, atlas.sharp, evidence.bins), 0.0
+    fit, information = _Fit(evidence, atlas.sharp), 0.0
     for step in range(WARP_STEPS):
         placed = base + warp[:3].reshape(3, -1).take(flat, axis=1)
         fit.learn(placed, 1 if step else 4)

@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from ..prepare.sampling import draw
 from ..prepare.separable import apply_matrices
 from ..prepare.volume import Volume
 from .atlas import CORTEX, NUCLEI, OUTER_CSF, VENTRICLES, WHITE, Atlas
@@ -38,6 +39,10 @@ class TissueModel:
     """Corrected log intensities."""
     priors: np.ndarray
     """(tissue parts, samples)."""
+
+    def spread(self) -> float:
+        """The standard deviation of the corrected intensities."""
+        return float(np.exp(self.samples, dtype=float).std())
 
     def levels(self) -> tuple[float, float, float]:
         """The corrected intensities of CSF, grey and white matter, where the atlas is surest."""
@@ -70,7 +75,7 @@ def fit_tissues(
     rough: bool = False,
 ) -> TissueModel:
     shape = volume.mask.shape
-    voxels = volume.voxels[:: max(len(volume.voxels) // (SAMPLES // 4 if rough else SAMPLES), 1)]
+    voxels = np.sort(volume.voxels[draw(volume.voxels, SAMPLES // 4 if rough else SAMPLES)])
     indices = np.array(np.unravel_index(voxels, shape))
     priors = tissue_priors(atlas.sharp.at(placement(indices))) + np.float32(0.004)
     values = intensities.take(voxels)

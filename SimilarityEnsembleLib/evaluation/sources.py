@@ -2,13 +2,11 @@
 
 from dataclasses import astuple, dataclass, field, replace
 
-import numpy as np
-
 from ..classes import Classes
 from ..errors import InputError
 from ..members.file import member_bytes, read_member
 from ..members.member import Member
-from ..members.training import LabelMap, Source, fit_member
+from ..members.training import LabelMap, Source, fit_member, training_rows
 from ..prepare.recipes import recipe_named
 from ..weighting.weigh import Labelled
 from .cases import Case
@@ -82,5 +80,5 @@ def _train(source: Source, key: str, work: Work) -> None:
     described = source.describe()
     work.write(key, "member", member_bytes(fit_member(source, described)))
     labels = described.label_rows(source.labels.indices)
-    rows = described.sample(source.recipe.samples, source.seed, np.flatnonzero(labels >= 0))
+    rows = training_rows(source, described, labels)
     work.write_arrays(key, vectors=described.vectors(rows), labels=labels[rows])

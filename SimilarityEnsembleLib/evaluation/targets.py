@@ -22,6 +22,7 @@ from .sources import Experiment, source_key
 from .votes import vote
 from .work import key_of
 
+WEIGHING_SAMPLES = 10_000
 SCORING_SAMPLES = 100_000
 
 
@@ -58,19 +59,19 @@ def _measure(experiment: Experiment, trial: Trial) -> Measured:
     models, reference = load_models(experiment, trial.fold), Reference.of(source)
     settings = Settings(invert=source.invert, seed=source.seed)
     prepared = models.ensemble.prepare(source.scan, settings, mask=source.mask)
-    described, recipe = prepared.described, source.recipe
+    described = prepared.described
 
     labels = described.label_rows(reference.indices)
     rows = described.sample(SCORING_SAMPLES, source.seed, np.flatnonzero(labels >= 0))
     vectors, truth = described.vectors(rows), labels[rows]
-    oracle = vectors[: recipe.target_samples], truth[: recipe.target_samples]
+    oracle = vectors[:WEIGHING_SAMPLES], truth[:WEIGHING_SAMPLES]
     weightings = _weightings(prepared, models, oracle)
     forests = [member.forest for member in models.ensemble.members]
     given, said = vote(forests, weightings, vectors, described.volume.positions(rows).T)
     result = prepared.fuse(prepared.weigh(settings))
 
     with serial_blas():
-        mixture = svm.mixture_weights(prepared.target().terms("divergence"))
+        mixture = svm.mixture_weights(prepared.target(WEIGHING_SAMPLES).terms("divergence"))
     drawn = svm.draw_samples(mixture, lambda i: experiment.samples(models.keys[i]), source.seed)
     # Side by side, because each keeps only one core busy.
     steps: list[Callable[[], Any]] = [
@@ -106,7 +107,7 @@ def _class_indices(result: Result) -> np.ndarray:
 def _weightings(prepared: PreparedScan, models: Models, oracle: Labelled) -> dict[str, Weights]:
     return {
         name: weigh(
-            prepared.target(LOCAL_SAMPLES if settings.local else None),
+            prepared.target(WEIGHING_SAMPLES),
             settings,
             models.tuned_power if name == methods.TUNED else models.ensemble.power,
             reference=oracle if name == methods.SUPERVISED else None,

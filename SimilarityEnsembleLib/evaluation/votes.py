@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..fusion.fuse import MARGIN_ERRORS
 from ..fusion.staple import RATER_TREES
 from ..members.forest import Forest
 from ..threads import blocks, thread_map
@@ -12,6 +11,7 @@ from ..weighting.local import anchor_shares
 from ..weighting.weigh import Weights
 
 _BLOCK_ROWS = 25_000
+MARGIN_ERRORS = 3.0  # stricter than the default fusion, since methods differ by little
 
 
 def vote(

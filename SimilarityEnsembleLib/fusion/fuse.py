@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..members.forest import Forest
-from ..threads import blocks, thread_map
+from ..prepare.sampling import draw as draw_sample
+from ..threads import blocks, thread_count, thread_map
 from ..weighting.local import anchor_shares
 from ..weighting.weigh import Weights
 from .plan import Draw, every_tree, staged_draws
+from .stopping import PILOT_VOXELS, Rule, calibrate, mean_votes
 
-BLOCK_VOXELS = 2**17
-CACHE_VOXELS = 2**13
-MARGIN_ERRORS = 3.0  # a label is settled once its lead is this many standard errors
-TOLERANCE = 0.075  # and the probabilities' standard error is no more than this
+BLOCK_VOXELS = 2**15
+BLOCK_WALKS = 2**22  # keeps a block short, so that progress is heard and a run can be abandoned
+SORTING_PAYS = 12  # trees
 
 
 def fuse(
@@ -23,7 +24,7 @@ def fuse(
     *,
     exact: bool = False,
     positions: np.ndarray | None = None,
-    advance: Callable[[float], None] | None = None,
+    advance: Callable[[float], None] = lambda done: None,
 ) -> np.ndarray:
     """Probabilities (classes, voxels) from features (features, voxels).
 
@@ -32,73 +33,79 @@ def fuse(
     """
     sizes = [len(forest) for forest in forests]
     draws = [every_tree(weights.overall, sizes)] if exact else staged_draws(weights.overall, sizes)
-    guide = forests[int(weights.overall.argmax())].tree(0)
-    fused = np.empty((forests[0].counts.shape[1], values.shape[1]), np.float32)
+    voters = _Voters(values, forests, weights, positions)
+    rule = calibrate(voters.pilot(draws), draws) if len(draws) > 1 else Rule()
+    sums = np.zeros((values.shape[1], forests[0].counts.shape[1] + 1), np.float32)
 
-    def fuse_block(block: slice) -> None:
-        if advance:
-            advance(block.start / values.shape[1])
-        vectors = np.ascontiguousarray(values[:, block].T)
-        # Voxels that share a leaf take similar paths in every tree, which the processor predicts.
-        order = np.argsort(guide.leaves(vectors).astype(np.uint16), kind="stable")
-        shares = None
-        if weights.anchors is not None and positions is not None:
-            shares = anchor_shares(positions[:, block].T[order])
-        settled = _settle(vectors.take(order, axis=0), shares, forests, weights, draws)
-        fused[:, block][:, order] = settled.T
+    def run_stage(stage: int, active: np.ndarray) -> np.ndarray:
+        """Add a stage's trees to the active voxels, and return those still in doubt."""
+        draw = draws[stage]
 
-    thread_map(fuse_block, blocks(values.shape[1], BLOCK_VOXELS))
-    return fused
+        def run_block(block: slice) -> np.ndarray:
+            advance((stage + block.start / len(active)) / len(draws))
+            rows = active[block]
+            votes = voters.votes(draw, rows)
+            if draw.total is not None:
+                votes += sums.take(rows, axis=0)
+            sums[rows] = votes
+            return rows[rule.in_doubt(mean_votes(votes), draw.total)]
 
+        size = min(BLOCK_VOXELS, max(BLOCK_WALKS // draw.size, 4096))
+        size = min(size, -(-len(active) // thread_count()))
+        return np.concatenate(thread_map(run_block, blocks(len(active), size)))
 
-def _settle(
-    vectors: np.ndarray,
-    shares: np.ndarray | None,
-    forests: Sequence[Forest],
-    weights: Weights,
-    draws: Sequence[Draw],
-) -> np.ndarray:
-    """Add stage after stage of trees, each for the voxels that are still in doubt."""
-    lanes = forests[0].counts.shape[1] + 1
-    answer = np.empty((len(vectors), lanes - 1), np.float32)
-    active = np.arange(len(vectors))
-    sums = np.zeros((len(vectors), lanes), np.float32)
-    for draw in draws:
-        if draw.total is None:
-            sums[:] = 0
-        for part in blocks(len(vectors), CACHE_VOXELS):
-            for member, trees in draw.trees.items():
-                votes = sum(_votes(forests[member], *tree, vectors[part]) for tree in trees)
-                if shares is not None and weights.anchors is not None:
-                    ratios = weights.anchors[:, member] / weights.overall[member]
-                    votes *= (shares[part] @ ratios.astype(np.float32))[:, None]
-                sums[part] += votes
-        means = np.ascontiguousarray(sums.T)
-        means /= np.maximum(means[:-1].sum(axis=0), 1e-30)
-        answer[active] = means[:-1].T
-        if draw.total is None:
-            break
-        open_ = np.flatnonzero(_in_doubt(means, draw.total))
-        active, vectors, sums = active[open_], vectors.take(open_, 0), sums.take(open_, 0)
-        shares = None if shares is None else shares[open_]
-    return answer
+    active = np.arange(values.shape[1])
+    for stage in range(len(draws)):
+        if len(active):
+            active = run_stage(stage, active)
+    return mean_votes(sums)[:-1]
 
 
-def _votes(forest: Forest, tree: int, share: float, vectors: np.ndarray) -> np.ndarray:
-    votes = forest.tree(tree).votes(vectors)
-    if share != 1:
-        votes *= share
-    return votes
+class _Voters:
+    """Walks a stage's trees. A voxel's votes never depend on the others in its block."""
 
+    def __init__(
+        self,
+        values: np.ndarray,
+        forests: Sequence[Forest],
+        weights: Weights,
+        positions: np.ndarray | None,
+    ) -> None:
+        self._values, self._forests, self._positions = values, forests, positions
+        self._weights = weights
+        self._guide = forests[int(weights.overall.argmax())].tree(0)
 
-def _in_doubt(means: np.ndarray, trees: int) -> np.ndarray:
-    """Which voxels need more trees. `means` holds the classes, then the mean sum of squares."""
-    first, second = np.zeros_like(means[:2])
-    for probability in means[:-1]:
-        second = np.maximum(second, np.minimum(first, probability))
-        first = np.maximum(first, probability)
-    # The variance between trees, summed over classes. Twice it bounds that of the lead. A few
-    # trees can agree by chance, so a little is added that fades as trees accumulate.
-    variance = means[-1] - (means[:-1] ** 2).sum(axis=0) + 0.25 / trees
-    close = (first - second) ** 2 * trees <= MARGIN_ERRORS**2 * 2 * variance
-    return close | (variance > 2 * TOLERANCE**2 * trees)
+    def votes(self, draw: Draw, rows: np.ndarray) -> np.ndarray:
+        """(rows, classes + 1), summed over the draw's trees."""
+        vectors = np.ascontiguousarray(self._values.take(rows, axis=1).T)
+        order = self._guide.walking_order(vectors) if draw.size >= SORTING_PAYS else slice(None)
+        vectors, local = vectors[order], self._local_factors(rows[order])
+        total = np.zeros((len(rows), self._forests[0].counts.shape[1] + 1), np.float32)
+        for member, trees in draw.trees.items():
+            for tree, share in trees:
+                votes = self._forests[member].tree(tree).votes(vectors)
+                if local is not None:
+                    votes *= share * local[member][:, None]
+                elif share != 1:
+                    votes *= share
+                total += votes
+        total[order] = total.copy()
+        return total
+
+    def pilot(self, draws: Sequence[Draw]) -> list[np.ndarray]:
+        """The mean votes after each stage, on a sample of voxels that goes through all stages."""
+        rows = np.sort(draw_sample(np.arange(self._values.shape[1]), PILOT_VOXELS))
+        stages = thread_map(lambda draw: self.votes(draw, rows), draws)
+        for stage, draw in enumerate(draws[1:], 1):
+            if draw.total is not None:
+                stages[stage] += stages[stage - 1]
+        return [mean_votes(sums) for sums in stages]
+
+    def _local_factors(self, rows: np.ndarray) -> np.ndarray | None:
+        """(members, rows): trees are drawn by the overall weights, and this makes them local."""
+        anchors, overall = self._weights.anchors, self._weights.overall
+        if anchors is None or self._positions is None:
+            return None
+        shares = anchor_shares(self._positions[:, rows].T)
+        ratios = (anchors / np.maximum(overall, 1e-30)).astype(np.float32)
+        return np.einsum("am,ra->mr", ratios, shares)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-STAGES = (8, 16, 32, 64, 128, 256, 512, 1024)
+STAGES = (8, 16, 28, 48, 80, 128, 224, 384, 640, 1024, 1600)
 NEGLIGIBLE = 0.002  # the lightest members, with this much weight together, may be left out
 
 
@@ -16,6 +16,10 @@ class Draw:
     """For each member, its trees to walk and how much each counts."""
     total: int | None
     """Trees drawn up to and with this stage. None: this stage is the whole sum by itself."""
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.trees.values()))
 
 
 def every_tree(weights: np.ndarray, sizes: Sequence[int]) -> Draw:

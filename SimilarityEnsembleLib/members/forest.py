@@ -85,10 +85,13 @@ class Forest:
     def predict(self, vectors: np.ndarray, trees: int | None = None) -> np.ndarray:
         """(rows, classes) probabilities: the mean over all trees, or over the first `trees`."""
         count = min(trees or len(self), len(self))
-        total = self.tree(0).votes(vectors)
+        order = self.tree(0).walking_order(vectors)
+        ordered = vectors.take(order, axis=0)
+        total = self.tree(0).votes(ordered)
         for index in range(1, count):
-            total += self.tree(index).votes(vectors)
-        return total[:, : self.counts.shape[1]] / count
+            total += self.tree(index).votes(ordered)
+        total[order] = total / count
+        return total[:, :-1]
 
     @cached_property
     def _starts(self) -> np.ndarray:
@@ -120,10 +123,13 @@ class Tree:
         self._votes = np.zeros((len(nodes), counts.shape[1] + 1), np.float32)
         self._votes[feature == LEAF] = np.column_stack([shares, (shares**2).sum(axis=1)])
 
-    def leaves(self, vectors: np.ndarray) -> np.ndarray:
-        """The node at which each float32 row ends."""
-        return self._walker.apply(vectors)
+    def walking_order(self, vectors: np.ndarray) -> np.ndarray:
+        """The float32 rows sorted by leaf, an order in which any tree walks them faster.
+
+        Rows that share a leaf take similar paths in other trees too, which the processor predicts.
+        """
+        return np.argsort(self._walker.apply(vectors).astype(np.uint16), kind="stable")
 
     def votes(self, vectors: np.ndarray) -> np.ndarray:
         """(rows, classes + 1): probabilities, then their sum of squares, for the variance."""
-        return self._votes.take(self.leaves(vectors), axis=0, mode="clip")
+        return self._votes.take(self._walker.apply(vectors), axis=0, mode="clip")

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
@@ -82,15 +83,15 @@ class Source:
         return describe(self.scan, self.recipe, mask=self.mask, invert=self.invert)
 
 
-def train_member(image: ImageSource | Scan, labels: ImageSource, **options: object) -> Member:
+def train_member(image: ImageSource | Scan, labels: ImageSource, **options: Any) -> Member:
     """Train one member. The options are those of `Source.read`."""
-    source = Source.read(image, labels, **options)  # type: ignore[arg-type]
+    source = Source.read(image, labels, **options)
     return fit_member(source, source.describe())
 
 
-def member_id(image: ImageSource | Scan, labels: ImageSource, **options: object) -> str:
+def member_id(image: ImageSource | Scan, labels: ImageSource, **options: Any) -> str:
     """The id that `train_member` would give, without the training."""
-    return Source.read(image, labels, **options).id()  # type: ignore[arg-type]
+    return Source.read(image, labels, **options).id()
 
 
 def fit_member(source: Source, described: DescribedScan) -> Member:
@@ -103,7 +104,7 @@ def fit_member(source: Source, described: DescribedScan) -> Member:
             f"{source.scan.name}: the mask holds too few labelled voxels, or only one class. "
             "Check that the labels and the mask belong to this image."
         )
-    rows = described.sample(recipe.samples, source.seed, labelled)
+    rows = training_rows(source, described, labels)
     vectors, truth = described.vectors(rows), labels[rows]
     # The bag stands for the image as a target would be sampled: from the whole mask.
     bag_rows = described.sample(recipe.bag_size, source.seed)
@@ -129,9 +130,24 @@ def fit_member(source: Source, described: DescribedScan) -> Member:
     )
 
 
+def training_rows(source: Source, described: DescribedScan, labels: np.ndarray) -> np.ndarray:
+    """A random sample of the labelled rows, in random order, with rare classes topped up."""
+    recipe, seed = source.recipe, source.seed
+    rows = described.sample(recipe.samples, seed, np.flatnonzero(labels >= 0))
+    counts = np.bincount(labels[rows], minlength=len(source.labels.classes))
+    for rare in np.flatnonzero(counts < recipe.least_class_samples):
+        more = described.sample(recipe.least_class_samples, seed, np.flatnonzero(labels == rare))
+        rows = np.random.default_rng(seed).permutation(np.append(rows[labels[rows] != rare], more))
+    return rows
+
+
 def fit_forest(
     vectors: np.ndarray, labels: np.ndarray, class_count: int, recipe: Recipe, seed: int
 ) -> Forest:
+    return Forest.from_sklearn(fit_model(vectors, labels, recipe, seed), class_count)
+
+
+def fit_model(vectors: np.ndarray, labels: np.ndarray, recipe: Recipe, seed: int) -> Any:
     from sklearn.ensemble import RandomForestClassifier
 
     model = RandomForestClassifier(
@@ -141,7 +157,7 @@ def fit_forest(
         random_state=seed % 2**32,
         n_jobs=thread_count(),
     )
-    return Forest.from_sklearn(model.fit(vectors, labels), class_count)
+    return model.fit(vectors, labels)
 
 
 def _rounded(values: np.ndarray) -> tuple[float, ...]:

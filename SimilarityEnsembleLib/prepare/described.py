@@ -14,6 +14,7 @@ from ..progress import Stages
 from ..threads import serial_blas
 from .features import Features
 from .recipes import Recipe
+from .sampling import draw
 from .volume import Volume
 
 MIN_VOXELS = 100
@@ -28,6 +29,7 @@ class DescribedScan:
     """`given`, `stripped`, `extracted` or `non-zero`."""
     volume: Volume
     features: Features
+    excluded_ml: float
 
     @cached_property
     def usable(self) -> np.ndarray:
@@ -37,7 +39,7 @@ class DescribedScan:
     def sample(self, count: int, seed: int, among: np.ndarray | None = None) -> np.ndarray:
         """Rows drawn at random without replacement, in random order."""
         rows = self.usable if among is None else among
-        return np.random.default_rng(seed).choice(rows, min(count, len(rows)), replace=False)
+        return rows[draw(self.volume.voxels[rows], count, seed)]
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         """float32 (rows, features)."""
@@ -110,7 +112,9 @@ def describe(
         volume = Volume.of(scan.image, region)
         if excluded is not None:
             _fill_from_neighbours(volume, volume.grid.to_working(region & excluded) > 0)
-        return DescribedScan(scan, kept, origin, volume, recipe.describe(volume, invert))
+        features = recipe.describe(volume, invert)
+    excluded_ml = (np.count_nonzero(region) - np.count_nonzero(kept)) * scan.voxel_ml
+    return DescribedScan(scan, kept, origin, volume, features, float(excluded_ml))
 
 
 def _check_region(scan: Scan, region: np.ndarray) -> None:

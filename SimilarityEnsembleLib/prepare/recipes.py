@@ -21,6 +21,8 @@ class Recipe:
     """Takes the volume, and whether to invert it."""
     feature_count: int
     samples: int
+    least_class_samples: int
+    """A class with fewer samples, such as a small lesion, is sampled again up to this."""
     trees: int
     split_features: int
     leaf_samples: int
@@ -39,6 +41,7 @@ PAPER = Recipe(
     describe=paper_features,
     feature_count=13,
     samples=10_000,
+    least_class_samples=0,
     trees=100,
     split_features=3,
     leaf_samples=1,
@@ -52,7 +55,8 @@ PAPER = Recipe(
 GENERAL = replace(
     PAPER,
     name="general",
-    samples=30_000,  # enough to catch a small lesion
+    samples=30_000,
+    least_class_samples=300,
     trees=32,
     leaf_samples=2,
     bag_size=2000,
@@ -68,6 +72,7 @@ BRAIN = Recipe(
     describe=brain_features,
     feature_count=len(NAMES),
     samples=20_000,
+    least_class_samples=300,
     trees=24,
     split_features=4,
     leaf_samples=6,

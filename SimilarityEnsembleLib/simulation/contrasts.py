@@ -1,6 +1,6 @@
 """How bright each material is under each sequence, as ranges to draw from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,24 +20,51 @@ class Contrast:
     muscle: Range
     fat: Range
     vessel: Range
-    thicknesses_mm: tuple[float, ...]
-    iron: Range
+    iron: Range = (0, 0)
     """How much iron darkens the nuclei, which it does with long echo times."""
     impurity: Range = (0, 0.3)
     """How far the fluid around the brain falls short of the ventricles' contrast."""
+    thicknesses_mm: tuple[float, ...] = (1, 3, 1, 2, 4, 1.5, 5, 2.5)
 
 
-_THIN, _THICK = (1, 1, 1, 1.2, 1.5, 1.5, 2, 3, 1, 5), (1, 3, 1, 2, 4, 1.5, 5, 2.5)
-
-# fmt: off
+_MPRAGE = Contrast(
+    "T1",
+    csf=(0.08, 0.28),
+    cortex=(0.52, 0.7),
+    lesion=(0.55, 0.8),
+    muscle=(0.4, 0.7),
+    fat=(1.4, 2.4),
+    vessel=(0.3, 0.8),
+    thicknesses_mm=(1, 1, 1, 1.2, 1.5, 1.5, 2, 3, 1, 5),
+)
+_T2 = Contrast(
+    "T2",
+    csf=(2.0, 3.6),
+    cortex=(1.2, 1.55),
+    lesion=(1.5, 2.1),
+    muscle=(0.4, 0.8),
+    fat=(1.0, 2.4),
+    vessel=(0.2, 1.0),
+    iron=(0.1, 0.6),
+    impurity=(0.15, 0.6),
+)
 CONTRASTS = {
-    "SPGR": Contrast("T1", (0.2, 0.45), (0.66, 0.8), (0.65, 0.85), (0.5, 0.8), (1.4, 2.4), (0.4, 0.9), _THIN, (0, 0)),
-    "MPRAGE": Contrast("T1", (0.08, 0.28), (0.52, 0.7), (0.55, 0.8), (0.4, 0.7), (1.4, 2.4), (0.3, 0.8), _THIN, (0, 0)),
-    "T2": Contrast("T2", (2.0, 3.6), (1.2, 1.55), (1.5, 2.1), (0.4, 0.8), (1.0, 2.4), (0.2, 1.0), _THICK, (0.1, 0.6), (0.15, 0.6)),
-    "PD": Contrast("PD", (1.15, 1.7), (1.12, 1.3), (1.2, 1.4), (0.7, 1.0), (1.0, 1.6), (0.3, 1.0), _THICK, (-0.3, 0.1), (0.1, 0.55)),
-    "FLAIR": Contrast("FLAIR", (0.08, 0.4), (1.15, 1.45), (1.5, 2.1), (0.5, 0.9), (0.8, 2.0), (0.2, 0.7), _THICK, (0.1, 0.6)),
+    "MPRAGE": _MPRAGE,
+    "SPGR": replace(_MPRAGE, csf=(0.2, 0.45), cortex=(0.66, 0.8), lesion=(0.65, 0.85)),
+    "T2": _T2,
+    "PD": Contrast(
+        "PD",
+        csf=(1.15, 1.7),
+        cortex=(1.12, 1.3),
+        lesion=(1.2, 1.4),
+        muscle=(0.7, 1.0),
+        fat=(1.0, 1.6),
+        vessel=(0.3, 1.0),
+        iron=(-0.3, 0.1),
+        impurity=(0.25, 0.65),
+    ),
+    "FLAIR": replace(_T2, family="FLAIR", csf=(0.08, 0.4), cortex=(1.15, 1.45), impurity=(0, 0.3)),
 }
-# fmt: on
 
 # Where each material lies on the way from cortex (0) to white matter (1), and its iron.
 _MYELIN = {

@@ -10,9 +10,8 @@ from .anatomy import Anatomy, M
 from .contrasts import CONTRASTS, draw_levels
 from .shapes import MM, add_lesions, enlarge_ventricles, random_field, tissue_fractions
 
-FRACTIONS = {}
-WHITE_SHARE = 0.56  # of a voxel's tissue, from which it is labelled white matter
-TISSUE_SHARE = 0.53  # of a voxel, below which it is labelled CSF
+WHITE_SHARE = 0.55  # of a voxel's tissue, from which it is labelled white matter
+TISSUE_SHARE = 0.52  # of a voxel, below which it is labelled CSF
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def simulate_scan(
     contrast: str,
     rng: np.random.Generator,
     *,
-    thickness_mm: float | None = None,
+    thickness_mm: float = 1.0,
     stripped: bool = True,
 ) -> Simulated:
     """Draw an acquisition at random. Unless `stripped`, the image shows the whole head."""
@@ -47,9 +46,8 @@ def simulate_scan(
     tissue, white = tissue_fractions(materials, rng)
     signal = _signal(materials, tissue, white, contrast, rng)
 
-    thickness = thickness_mm or float(rng.choice(CONTRASTS[contrast].thicknesses_mm))
     widths = [1.0, 1.0, 1.0]
-    widths[rng.choice(3, p=(0.5, 0.35, 0.15))] = thickness
+    widths[rng.choice(3, p=(0.5, 0.35, 0.15))] = thickness_mm
     outline = _brain_mask(materials, rng)
     if stripped and rng.random() < 0.35:  # resampling a stripped scan fades its edge
         signal *= smooth(outline, 1.5, MM) ** rng.uniform(1, 2)
@@ -57,14 +55,13 @@ def simulate_scan(
     tissue, white = shrink(tissue, widths), shrink(white, widths)
     labels = np.where(tissue < TISSUE_SHARE, 1, np.where(white > WHITE_SHARE * tissue, 3, 2))
 
-    FRACTIONS[id(rng)] = tissue, white
     signal = shrink(smooth(signal, rng.choice([0, 0.4, 0.6, 0.9, 1.2]), MM), widths)
     grey = np.median(signal[labels == 2])
-    sigma = abs(np.median(signal[labels == 3]) - grey) * rng.uniform(0.05, 0.3) / thickness**0.25
+    sigma = abs(np.median(signal[labels == 3]) - grey) * rng.uniform(0.05, 0.3) / thickness_mm**0.25
     noise = [_noise(signal.shape, sigma, rng) for _ in range(2)]
     image = 1000 * np.hypot(signal + noise[0], noise[1]) * (mask if stripped else 1)
     placed = [_placed(array, widths) for array in (image, (labels * mask).astype(np.uint8))]
-    return Simulated(placed[0], placed[1], contrast, thickness)
+    return Simulated(placed[0], placed[1], contrast, thickness_mm)
 
 
 def _around_brain(materials: np.ndarray) -> np.ndarray:

@@ -14,7 +14,9 @@ _WIDTH = 0.17
 
 def anchor_shares(positions: np.ndarray) -> np.ndarray:
     """(rows, anchors), summing to 1 in each row, for positions (rows, 3) from 0 to 1."""
-    closeness = np.exp((positions @ _ANCHORS.T - 0.5 * (_ANCHORS**2).sum(axis=1)) / _WIDTH**2)
+    closeness = np.exp(
+        (np.einsum("rd,ad->ra", positions, _ANCHORS) - 0.5 * (_ANCHORS**2).sum(axis=1)) / _WIDTH**2
+    )
     return closeness / closeness.sum(axis=1, keepdims=True)
 
 

@@ -1,0 +1,57 @@
+"""When a voxel has heard enough trees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .plan import Draw
+
+PILOT_VOXELS = 1500
+MEAN_DIFFERENCE = 0.018  # from the full sum, over voxels and classes
+MARGIN_ERRORS = 1.3
+TOLERANCES = tuple(0.12 * 0.92**step for step in range(30))
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A voxel is settled once its label's lead is clear and its probabilities are precise."""
+
+    tolerance: float = 0.0
+    """The largest standard error of a probability."""
+
+    def in_doubt(self, means: np.ndarray, trees: int | None) -> np.ndarray:
+        """Which voxels need more trees. After the whole sum, which None stands for, none do."""
+        if trees is None:
+            return np.zeros(means.shape[1], bool)
+        first, second = np.zeros_like(means[:2])
+        for probability in means[:-1]:
+            second = np.maximum(second, np.minimum(first, probability))
+            first = np.maximum(first, probability)
+        # The variance between trees, summed over classes. Twice it bounds that of the lead. A few
+        # trees can agree by chance, so a little is added that fades as trees accumulate.
+        variance = means[-1] - (means[:-1] ** 2).sum(axis=0) + 0.5 / trees
+        close = (first - second) ** 2 * trees <= MARGIN_ERRORS**2 * 2 * variance
+        return close | (variance > 2 * self.tolerance**2 * trees)
+
+
+def mean_votes(sums: np.ndarray) -> np.ndarray:
+    """Sums (voxels, classes + 1) as (classes + 1, voxels): probabilities, then the mean square."""
+    means = np.array(sums.T, order="C")
+    means /= np.maximum(means[:-1].sum(axis=0), 1e-30)
+    return means
+
+
+def calibrate(pilot: Sequence[np.ndarray], draws: Sequence[Draw]) -> Rule:
+    """The laxest rule that keeps the pilot's probabilities near those of its last stage.
+
+    Trees that vote all or nothing need a stricter rule than trees with soft leaves.
+    """
+    final = pilot[-1]
+    for rule in map(Rule, TOLERANCES):
+        answer = final
+        for means, draw in reversed(list(zip(pilot, draws, strict=True))):
+            answer = np.where(rule.in_doubt(means, draw.total), answer, means)
+        if np.abs(answer - final)[:-1].mean() <= MEAN_DIFFERENCE:
+            break
+    return rule
