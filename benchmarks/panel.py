@@ -38,6 +38,7 @@ class Host:
         self.application = importlib.import_module("slicer_host.application")
         self.user = importlib.import_module("slicer_host.user")
         self.module = self.application.load_module(package.MODULE_FILE)
+        self.dialogs = importlib.import_module("ctk").ctkMessageBox.shown
         self.stalls: list[float] = []
 
     def timed(self, step: Callable[[], Any]) -> None:
@@ -49,6 +50,8 @@ class Host:
         while not condition():
             self.timed(self.app.processEvents)
             time.sleep(0.001)
+            if self.dialogs:
+                raise SystemExit(f"The panel says: {self.dialogs[0].text}")
 
     def draw(self) -> None:
         """Each view is an event of its own, as in the application."""

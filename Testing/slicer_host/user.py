@@ -5,6 +5,7 @@ import time
 import numpy as np
 import qt
 import slicer
+from PIL import Image
 
 from SimilarityEnsembleLib.classes import class_colour
 
@@ -99,8 +100,8 @@ def classes_seen(pixels):
 
 
 def picture_of(widget, folder):
-    from PIL import Image
-
+    for _ in range(5):  # a change of size moves up through the layouts one event at a time
+        slicer.app.processEvents()
     path = str(folder / "widget.png")
     assert widget.grab().save(path)
     return np.array(Image.open(path).convert("RGB")).astype(int)

@@ -26,10 +26,10 @@ def test_each_overlay_is_drawn_with_its_opacity_and_its_own_legend(applied):
         node.GetDisplayNode().InterpolateOff()
         pixels, values = user.view().pixels(), user.under_pixels(node)
         pixels, legend, values = pixels[:240], pixels[240:, 350:], values[:240]
-        drawn = values > 0.06
+        drawn = values > 0.16
         red = np.interp(values[drawn], np.linspace(0, 1, 4), [0x1A, 0x5B, 0xB8, 0xFF])
         assert np.mean(np.abs(pixels[drawn][:, 0] - red) < 4) > 0.97
-        assert np.mean(np.ptp(pixels[values < 0.04], axis=-1) == 0) > 0.99
+        assert np.mean(np.ptp(pixels[values < 0.14], axis=-1) == 0) > 0.99
         assert user.is_colour(legend, "#B832DC").any()
         legends.add(legend.tobytes())
     assert len(legends) == 4

@@ -68,7 +68,7 @@ def test_every_member_has_a_full_row_in_a_dark_theme_and_names_stay_text(panel, 
     )
     chart.resize(400, chart.minimumHeight)
     assert lengths(chart, tmp_path).min() > 50
-    names = user.picture_of(chart, tmp_path)[:, 20:150].reshape(count, -1)
+    names = user.picture_of(chart, tmp_path)[:, 20:50].reshape(count, -1)
     assert names.max(axis=1).min() > 200
     user.point_at(chart, "<i>0")
     assert "&lt;i&gt;0" in chart.toolTip
@@ -168,7 +168,7 @@ def test_the_two_directions_are_compared_in_paired_bars(applied, prepared, tmp_p
     chart = applied.weights.chart
     assert bars(applied) == expected(prepared, direction="t2s")
     assert {bar.name: bar.other_weight for bar in chart.bars} == expected(prepared, direction="s2t")
-    lower = user.picture_of(chart, tmp_path)[chart.row_height() - 4, round(0.45 * chart.width)]
+    lower = user.picture_of(chart, tmp_path)[chart.row_height() - 4, 70]
     assert np.ptp(lower) == 0
     assert 50 < lower[0] < 200
 

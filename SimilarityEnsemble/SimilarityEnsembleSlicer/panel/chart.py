@@ -9,7 +9,7 @@ import qt
 from slicer.i18n import tr as _
 
 GAP = 4
-NAME_SHARE = 0.42
+NAME_SHARE = 0.55  # of the width, at most
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class WeightChart(qt.QWidget):
         qt.QWidget.__init__(self)
         self.bars: list[Bar] = []
         self.picked = ""
+        self._names_width = 0
         self._on_pick, self._on_switch = on_pick, on_switch
         self.setMouseTracking(True)
 
@@ -53,6 +54,8 @@ class WeightChart(qt.QWidget):
 
     def set_bars(self, bars: list[Bar], picked: str) -> None:
         self.bars, self.picked = sorted(bars, key=lambda bar: (-bar.weight, bar.name)), picked
+        advance = self.fontMetrics().horizontalAdvance
+        self._names_width = max((advance(bar.name) for bar in bars), default=0)
         self.setMinimumHeight(len(bars) * self.row_height())
         self.update()
 
@@ -93,12 +96,12 @@ class WeightChart(qt.QWidget):
         if bar.is_on:
             painter.fillRect(GAP + 2, top + GAP + 2, box - 4, box - 4, ink)
 
-        left = round(NAME_SHARE * self.width)
+        left = min(step + self._names_width + 3 * GAP, round(NAME_SHARE * self.width))
         baseline = top + GAP // 2 + metrics.ascent()
         name = metrics.elidedText(bar.name, qt.Qt.ElideMiddle, left - step - GAP)
         painter.drawText(step, baseline, name)
         weights = [bar.weight] if bar.other_weight is None else [bar.weight, bar.other_weight]
-        room = self.width - left - len(weights) * metrics.horizontalAdvance("100.0% / ")
+        room = self.width - left - metrics.horizontalAdvance(" / ".join(["100.0%"] * len(weights)))
         lengths = [round(room * weight / longest) for weight in weights]
         thickness = (step - GAP) // len(weights)
         painter.fillRect(left, top + GAP // 2, lengths[0], thickness, qt.QColor(bar.colour))

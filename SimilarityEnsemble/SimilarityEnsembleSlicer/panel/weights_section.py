@@ -1,6 +1,7 @@
 """The members' weights, and the controls that change them."""
 
 from html import escape
+from itertools import cycle
 from typing import Any
 
 import qt
@@ -15,7 +16,8 @@ from .segment_section import LABEL_KINDS
 from .state import WEIGHT_SETTINGS, Section, State
 
 VISIBLE_ROWS = 12
-MAX_POWER = 200.0
+MAX_POWER = 100.0
+STUDY_COLOURS = (*PALETTE[3:], *PALETTE[:3])  # the tissues' own come last
 
 
 class WeightsSection(Section):
@@ -124,7 +126,7 @@ class WeightsSection(Section):
         if state.result and not state.is_locked and (both := state.parameters["comparison"]):
             weights, others = both["t2s"], [member["weight"] for member in both["s2t"]["members"]]
         studies, disabled = sorted(weights["study_shares"]), self._disabled()
-        colours = {study: PALETTE[index % len(PALETTE)] for index, study in enumerate(studies)}
+        colours = dict(zip(studies, cycle(STUDY_COLOURS)))
         bars = [
             Bar(
                 **m, colour=colours[m["study"]], is_on=m["name"] not in disabled, other_weight=other

@@ -16,6 +16,7 @@ from .segments import add_class_segments, digest, fill_class_segments, labels_on
 from .voxels import Node, array_from, ijk_to_ras, image_from, is_in_scene, oriented
 
 VIEWS_OF_ONE_WEIGHTING = ("novelty", "member", "disagreement")
+CLEAR_BELOW = 0.15  # of an overlay's scale, so that the scan shows through
 
 
 def publish(
@@ -129,7 +130,7 @@ def place_map(
             display.SetAndObserveColorNodeID(ramp.GetID())
             display.AutoWindowLevelOff()
             display.SetWindowLevelMinMax(0, top)
-            display.SetThreshold(0.05 * top, float(np.finfo(np.float32).max))
+            display.SetThreshold(CLEAR_BELOW * top, float(np.finfo(np.float32).max))
             display.ApplyThresholdOn()
     return _place(node, image, grid)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import slicer
 import vtk
+from slicer.i18n import tr as _
 
 from SimilarityEnsembleLib.errors import InputError
 
@@ -45,7 +46,8 @@ def show(
     if member:
         foreground, label, opacity = nodes.node("member"), nodes.node("disagreement"), _FILL_OPACITY
     elif foreground:
-        _add_legend(foreground, f"P({overlay})" if overlay in nodes.probabilities else str(overlay))
+        titles = {"uncertainty": _("Uncertainty"), "novelty": _("Unfamiliar")}
+        _add_legend(foreground, titles.get(str(overlay), f"P({overlay})"))
     split = is_side_by_side()
     for composite in slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode"):
         is_bare = split and composite.GetLayoutName() == LEFT
