@@ -4,8 +4,11 @@ import sys
 from importlib.util import find_spec
 
 import pytest
+import SimpleITK as sitk
 import slicer_host
 from phantoms import write_phantom
+
+from SimilarityEnsembleLib.resources import SAMPLE_SCAN
 
 HAS_HOST = all(map(find_spec, ("slicer_core", "PySide6")))
 
@@ -74,6 +77,14 @@ def logic(panel):
 def small_files(tmp_path_factory):
     """A scan and its labels, with few voxels because most tests segment it afresh."""
     return write_phantom(tmp_path_factory.mktemp("small"), "scan", seed=100, spacing_mm=5.0)
+
+
+@pytest.fixture(scope="session")
+def a_coarse_head(tmp_path_factory):
+    """The sample scan at 3 mm, for the starter, which refuses a phantom."""
+    path = tmp_path_factory.mktemp("head") / "head.nii.gz"
+    sitk.WriteImage(sitk.BinShrink(sitk.ReadImage(SAMPLE_SCAN, sitk.sitkFloat32), [3] * 3), path)
+    return path
 
 
 @pytest.fixture

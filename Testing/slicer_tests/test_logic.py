@@ -160,9 +160,9 @@ def test_the_child_imports_nothing_of_slicer():
     assert subprocess.run([sys.executable, "-c", code], env=environment).returncode == 0
 
 
-def test_the_manuals_script_runs(logic, small_files, tmp_path, monkeypatch):
+def test_the_manuals_script_runs(logic, a_coarse_head, tmp_path, monkeypatch):
     page = (MODULE_FILE.parents[1] / "docs" / "slicer.md").read_text("utf-8")
-    monkeypatch.setattr("SimilarityEnsembleSlicer.logic.SAMPLE_SCAN", small_files[0])
+    monkeypatch.setattr("SimilarityEnsembleSlicer.logic.SAMPLE_SCAN", a_coarse_head)
     monkeypatch.setattr("SimilarityEnsemble.SimilarityEnsembleLogic", lambda: logic)
     monkeypatch.chdir(tmp_path)
     exec(page.partition("```python")[2].partition("```")[0], {})

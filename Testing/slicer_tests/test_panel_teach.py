@@ -41,14 +41,14 @@ def test_strokes_painted_in_segment_editor_reweight_the_members(
 
 
 def test_a_corrected_scan_joins_the_starter_from_the_users_own_folder(
-    panel, a_volume, tmp_path, monkeypatch, dialogs
+    panel, a_coarse_head, tmp_path, monkeypatch, dialogs
 ):
     starter = sorted(STARTER_FOLDER.iterdir())
-    a_volume.SetName("Jane Doe")
+    a_volume = slicer.util.loadVolume(a_coarse_head, {"name": "Jane Doe"})
     user.click(panel, panel.segment.apply)
     nodes = panel.state.result
     patch = np.zeros_like(arrayFromVolume(a_volume), bool)
-    patch[14, 5:9, 14:18] = True
+    patch[35, 30:34, 14:18] = True
     user.paint(nodes.segmentation, "class-3", patch, a_volume)
 
     monkeypatch.setattr(qt.QFileDialog, "getExistingDirectory", lambda *_: str(STARTER_FOLDER))

@@ -168,9 +168,12 @@ def test_the_two_directions_are_compared_in_paired_bars(applied, prepared, tmp_p
     chart = applied.weights.chart
     assert bars(applied) == expected(prepared, direction="t2s")
     assert {bar.name: bar.other_weight for bar in chart.bars} == expected(prepared, direction="s2t")
-    lower = user.picture_of(chart, tmp_path)[chart.row_height() - 4, 70]
-    assert np.ptp(lower) == 0
-    assert 50 < lower[0] < 200
+    step = chart.row_height()
+    lower = user.picture_of(chart, tmp_path)[step - 5 :: step][: len(chart.bars)]
+    drawn = user.is_colour(lower, "#919191").sum(axis=1)
+    others = np.array([bar.other_weight for bar in chart.bars])
+    assert drawn.max() > 100
+    assert drawn == pytest.approx(drawn.max() * others / others.max(), abs=6)  # text has grey too
 
 
 def test_unfamiliar_voxels_light_up_where_the_scan_is_odd(ready, a_volume):
