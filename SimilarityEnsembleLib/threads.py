@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import SimpleITK as sitk
 from threadpoolctl import ThreadpoolController
@@ -21,13 +21,21 @@ MAX_THREADS = 8  # each thread holds image-sized buffers
 
 _itk_lock = threading.Lock()
 _controller = cache(ThreadpoolController)
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep matrix products on the calling thread."""
-    with _controller().limit(limits=1):
+    # The limit is the whole process's. Whoever leaves last restores what the first one found.
+    with _blas_lock:
+        _blas_limits.append(_controller().limit(limits=1, user_api="blas"))
+    try:
         yield
+    finally:
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()
 
 
 @contextmanager

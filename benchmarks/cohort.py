@@ -7,14 +7,14 @@ needs over a tenth more memory, or time per scan, than the smallest. Needs Linux
 """
 
 import argparse
-import os
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from SimilarityEnsembleLib.options import STARTER
+
+from .processes import PROGRAM, cost_of
 
 TOLERANCE = 1.1
 
@@ -26,17 +26,10 @@ def measure(scan: Path, models: str, size: int) -> tuple[float, float]:
         scans.mkdir()
         for index in range(size):
             shutil.copy(scan, scans / f"{index:03}-{scan.name}")
-        command = [sys.executable, "-m", "SimilarityEnsembleLib", "segment", str(scans)]
-        command += ["-o", str(out), "--models", models]
-        quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-        start = time.perf_counter()
-        _, _, usage = os.wait4(
-            os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0
-        )
-        seconds = time.perf_counter() - start
+        cost = cost_of(*PROGRAM, "segment", scans, "-o", out, "--models", models)
         if (written := len(list(out.glob("*_summary.json")))) != size:
             sys.exit(f"Only {written} of {size} scans were segmented.")
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, seconds / size
+    return cost.megabytes, cost.seconds / size
 
 
 def main() -> int:

@@ -9,7 +9,6 @@ changes, and that time counts.
 import argparse
 import importlib
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,6 +19,8 @@ from typing import Any
 
 from SimilarityEnsembleLib.options import STARTER
 from SimilarityEnsembleLib.resources import SAMPLE_SCAN
+
+from .processes import PROGRAM, cost_of
 
 TARGETS = {
     "bars after a change of p": 0.1,
@@ -102,13 +103,7 @@ def time_the_panel(host: Host, models: str, repeats: int) -> dict[str, list[floa
 def time_the_doors(host: Host, scan: Path, volume: Any, models: str) -> dict[str, float]:
     """Both start a new process and import the engine."""
     with tempfile.TemporaryDirectory() as out:
-        arguments = ["segment", str(scan), "-o", out, "--models", models]
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "SimilarityEnsembleLib", *arguments]
-        done = subprocess.run(command, capture_output=True, text=True)
-        command_line = time.perf_counter() - start
-    if done.returncode not in (0, 3):
-        raise SystemExit(done.stderr)
+        command_line = cost_of(*PROGRAM, "segment", scan, "-o", out, "--models", models).seconds
     start, logic = time.perf_counter(), host.module.SimilarityEnsembleLogic()
     logic.segment(volume, models)
     own = time.perf_counter() - start

@@ -5,20 +5,23 @@ from scipy import ndimage
 
 from ..errors import InputError
 from ..inputs.scan import Scan
-from ..prepare.volume import Volume
+from ..prepare.volume import WorkingVolume
 from .atlas import OUTER_CSF, VENTRICLES, bundled_atlas
 from .lattice import Lattice
 from .registration import Evidence, Placement, classify
 from .search import place_atlas_affinely, refine_placement
 from .tissues import fit_tissues
 
+LEVELS = 1024
 STEP_MM = 2.0
 EDGE = 0.25  # of the smoothed brain: the mask ends in the CSF just outside the cortex
 
 
 def extract_brain(scan: Scan, foreground: np.ndarray) -> np.ndarray:
     """The brain and the CSF in its sulci, on the input's grid."""
-    head, atlas = Volume.of(scan.image, foreground), bundled_atlas()
+    head, atlas = WorkingVolume.of(scan.image, foreground), bundled_atlas()
+    # Registration magnifies round-off. Whole levels make a scan and its rescaled copy identical.
+    np.rint(head.intensities / head.intensities.max() * LEVELS, out=head.intensities)
     placement = place_atlas_affinely(head, head.intensities, atlas, stripped=False)
     corrected = _corrected(head, placement)
     placement = refine_placement(head, corrected, atlas, placement, stripped=False)
@@ -35,12 +38,12 @@ def extract_brain(scan: Scan, foreground: np.ndarray) -> np.ndarray:
     return mask
 
 
-def _corrected(head: Volume, placement: Placement) -> np.ndarray:
+def _corrected(head: WorkingVolume, placement: Placement) -> np.ndarray:
     """The head, divided by the bias field of the brain in it."""
     atlas, lattice = bundled_atlas(), Lattice(head, 6.0)
     priors = atlas.blurred.at(placement(lattice.centres(lattice.share >= 0)))
     inside = priors[:, VENTRICLES:].sum(axis=1).reshape(lattice.share.shape)
-    brain = Volume(head.grid, head.intensities, (lattice.expand(inside) > 150) & head.mask)
+    brain = WorkingVolume(head.grid, head.intensities, (lattice.expand(inside) > 150) & head.mask)
     if len(brain.voxels) < 1000:
         return head.intensities
     log_field = fit_tissues(brain, head.intensities, atlas, placement, None, rough=True).log_field
@@ -55,7 +58,9 @@ def _envelope(brain: np.ndarray, fluid: np.ndarray, lattice: Lattice) -> np.ndar
         return np.zeros_like(brain)
     core = pieces == np.bincount(pieces[pieces > 0]).argmax()
     brain = brain * (lattice.smooth(core, 3.0) > 0.03)
+    # Cutting cortex off is worse than taking in dura, so doubtful voxels get four times the odds.
+    brain = 4 * brain / (1 + 3 * brain)
     # Deep sulci and cisterns count as brain; fluid between the brain and the skull does not.
-    closed = brain + fluid * (lattice.smooth(brain, 6.0) > 0.35)
+    closed = np.minimum(brain + fluid * (lattice.smooth(brain, 6.0) > 0.5), 1)
     solid = ndimage.binary_fill_holes(lattice.smooth(closed, 1.5) > 0.5)
     return lattice.smooth(np.maximum(closed, solid), 1.8)

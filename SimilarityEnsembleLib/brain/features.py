@@ -1,11 +1,13 @@
-"""The default recipe's 13 features: intensities on the scan's own tissue scale, and the atlas."""
+"""The default recipe's 14 features: intensities on the scan's own tissue scale, and the atlas."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from ..prepare.derivatives import gradient_magnitude
 from ..prepare.features import Features
 from ..prepare.separable import smooth
-from ..prepare.volume import Volume
+from ..prepare.volume import WorkingVolume
 from ..threads import thread_map
 from .atlas import bundled_atlas
 from .findings import Findings
@@ -19,6 +21,7 @@ NAMES = (
     "gradient",
     "local contrast",
     "mask density",
+    "contrast",
     *("rim prior", "ventricle prior", "cortex prior", "nuclei prior", "white matter prior"),
     *("atlas height", "atlas depth", "atlas distance from midline"),
 )
@@ -27,14 +30,16 @@ LIMIT = 6.0  # of the intensity, so that a few bright vessels cannot rule a dist
 POSITION_MM = 50.0
 
 
-def brain_features(volume: Volume, invert: bool) -> Features:
-    survey, spacing = survey_brain(volume), volume.grid.spacing_mm
+def brain_features(volume: WorkingVolume, invert: bool) -> Features:
+    # A loose mask on a stripped scan holds background, which must not pass for dark tissue.
+    signal = replace(volume, mask=volume.intensities > 0)
+    survey, spacing = survey_brain(signal), volume.grid.spacing_mm
     values = np.empty((len(NAMES), len(volume.voxels)), np.float32)
 
     def appearance() -> None:
         fluid, grey, white = survey.tissues.levels()
         # Outside the mask lies CSF, so that a tight mask and a loose one give the same features.
-        image = np.where(volume.mask, survey.corrected, np.float32(fluid))
+        image = np.where(signal.mask, survey.corrected, np.float32(fluid))
         image = on_tissue_scale(image, fluid, grey, white, survey.tissues.spread())
         image *= -1 if invert else 1
         values[0] = volume.rows(image)
@@ -42,9 +47,10 @@ def brain_features(volume: Volume, invert: bool) -> Features:
         values[1], values[2] = volume.rows(smoothed), gradient_magnitude(smoothed, volume)
         values[3] = values[0] - volume.rows(smooth(image, 2.0, spacing))
         values[4] = volume.rows(smooth(volume.mask, 2.0, spacing))
+        values[5] = contrast_code(fluid, grey, white) * (-1 if invert else 1)
 
-    thread_map(lambda task: task(), [appearance, lambda: _atlas_maps(volume, survey, values[5:])])
-    return Features(values, Findings.of(volume, survey))
+    thread_map(lambda task: task(), [appearance, lambda: _atlas_maps(volume, survey, values[6:])])
+    return Features(values, Findings.of(signal, survey))
 
 
 def on_tissue_scale(
@@ -64,7 +70,17 @@ def on_tissue_scale(
     return side * np.clip(towards_fluid, -LIMIT, LIMIT, out=towards_fluid)
 
 
-def _atlas_maps(volume: Volume, survey: Survey, out: np.ndarray) -> None:
+def contrast_code(fluid: float, grey: float, white: float) -> float:
+    """What the tissue scale hides: which tissue is the brighter, and how far CSF stands out.
+
+    It is the same at every voxel, so only distances see it. It keeps T2 members from PD scans,
+    and FLAIR members, which swap grey and white, from a T1 scan with bright vessels.
+    """
+    standing_out = abs(2 * fluid - grey - white) / (abs(white - grey) + 1e-30)
+    return (1.5 + 0.4 * float(np.log(np.clip(standing_out, 2, 12)))) * (1 if white > grey else -1)
+
+
+def _atlas_maps(volume: WorkingVolume, survey: Survey, out: np.ndarray) -> None:
     """Fill the five priors and the three coordinates. They are smooth, so a lattice will do."""
     lattice = Lattice(volume, 2.0)
     cells = lattice.smooth(lattice.share > 0, 1.5) > 0.002

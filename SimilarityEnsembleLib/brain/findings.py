@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..prepare.volume import Volume
+from ..prepare.volume import WorkingVolume
 from .atlas import STEP_MM, VENTRICLES, bundled_atlas
 from .lattice import Lattice
 from .survey import Survey
@@ -28,7 +28,7 @@ class Findings:
         return np.linalg.solve(matrix, (matrix @ indices + shift) * [[1], [1], [-1]] - shift)
 
     @classmethod
-    def of(cls, volume: Volume, survey: Survey) -> "Findings":
+    def of(cls, volume: WorkingVolume, survey: Survey) -> "Findings":
         lattice = Lattice(volume, 4.0)
         cells = lattice.share > 0
         atlas, affine = bundled_atlas(), survey.placement.affine

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from ..prepare.separable import expand, shrink, smooth
-from ..prepare.volume import Volume
+from ..prepare.volume import WorkingVolume
 
 
 @dataclass(frozen=True)
 class Lattice:
-    volume: Volume
+    volume: WorkingVolume
     step_mm: float
 
     @cached_property

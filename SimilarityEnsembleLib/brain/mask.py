@@ -4,7 +4,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..inputs.scan import Scan
-from ..prepare.grid import Grid
+from ..prepare.grid import WorkingGrid
 
 SMALLEST_HEAD_ML = 400
 LARGEST_BRAIN_ML = 2600
@@ -27,13 +27,13 @@ def is_stripped(scan: Scan, foreground: np.ndarray) -> bool:
     count = np.count_nonzero(foreground)
     if not SMALLEST_HEAD_ML < count * scan.voxel_ml < LARGEST_BRAIN_ML:
         return count * scan.voxel_ml <= SMALLEST_HEAD_ML
-    grid = Grid.around(foreground, scan.image)
+    grid = WorkingGrid.around(foreground, scan.image)
     if count > FULLEST_BRAIN * grid.crop(foreground).size:
         return False
     return skull_share(grid.crop(sitk.GetArrayViewFromImage(scan.image)), grid) < SKULL_RAYS
 
 
-def skull_share(head: np.ndarray, grid: Grid) -> float:
+def skull_share(head: np.ndarray, grid: WorkingGrid) -> float:
     """The share of rays, from the sides, back and top, that cross a bright, then a dark layer.
 
     In every contrast, the skull is darker than both the scalp and the brain.

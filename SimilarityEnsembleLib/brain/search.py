@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from ..prepare.volume import Volume
+from ..prepare.volume import WorkingVolume
 from .atlas import Atlas
 from .lattice import Lattice
 from .registration import Evidence, Placement, fit_affine, fit_warp
@@ -15,7 +15,7 @@ PITCHES = (0, -25, 25)
 
 
 def place_atlas_affinely(
-    volume: Volume, intensities: np.ndarray, atlas: Atlas, stripped: bool
+    volume: WorkingVolume, intensities: np.ndarray, atlas: Atlas, stripped: bool
 ) -> Placement:
     """Try several starts briefly, and follow the best to the end."""
     evidence = Evidence(Lattice(volume, STEP_MM), intensities, stripped)
@@ -28,7 +28,7 @@ def place_atlas_affinely(
 
 
 def refine_placement(
-    volume: Volume, intensities: np.ndarray, atlas: Atlas, start: Placement, stripped: bool
+    volume: WorkingVolume, intensities: np.ndarray, atlas: Atlas, start: Placement, stripped: bool
 ) -> Placement:
     """Add the warp, on intensities that may since have been corrected."""
     evidence = Evidence(Lattice(volume, STEP_MM), intensities, stripped, around=start)

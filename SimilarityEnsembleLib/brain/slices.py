@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..prepare.separable import apply_matrices, gaussian_matrix
-from ..prepare.volume import Volume
+from ..prepare.volume import WorkingVolume
 
 JUMPY = 0.012  # root-mean-square change of the slice-to-slice ratio; anatomy alone gives less
 MIN_OVERLAP_SHARE = 0.25
@@ -11,7 +11,7 @@ STRIPE_SIGMA_MM = 20.0
 STRIPE_SIZE = 0.08  # larger differences between slices are anatomy
 
 
-def even_slices(volume: Volume) -> tuple[np.ndarray, int | None]:
+def even_slices(volume: WorkingVolume) -> tuple[np.ndarray, int | None]:
     """The intensities with the jumps taken out, and the axis that had them, if any did."""
     found = _slice_steps(volume)
     if found is None:
@@ -36,7 +36,7 @@ def _stripes(intensities: np.ndarray, axis: int, spacing_mm: tuple[float, ...]) 
     return np.moveaxis(0.7 * pooled, 0, axis)
 
 
-def _slice_steps(volume: Volume) -> tuple[int, np.ndarray] | None:
+def _slice_steps(volume: WorkingVolume) -> tuple[int, np.ndarray] | None:
     """The axis along which slices jump in brightness, and each slice's log gain; or None."""
     spacing = volume.grid.spacing_mm
     axis = int(np.argmax(spacing))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..prepare.volume import Volume
+from ..prepare.volume import WorkingVolume
 from .atlas import bundled_atlas
 from .registration import Placement
 from .search import place_atlas_affinely, refine_placement
@@ -21,7 +21,7 @@ class Survey:
     uneven_slices: bool
 
 
-def survey_brain(volume: Volume) -> Survey:
+def survey_brain(volume: WorkingVolume) -> Survey:
     """Bias misleads the registration, and the bias fit needs the atlas, so each runs twice."""
     atlas = bundled_atlas()
     evened, axis = even_slices(volume)

@@ -12,8 +12,8 @@ import numpy as np
 
 from ..prepare.sampling import draw
 from ..prepare.separable import apply_matrices
-from ..prepare.volume import Volume
-from .atlas import CORTEX, NUCLEI, OUTER_CSF, VENTRICLES, WHITE, Atlas
+from ..prepare.volume import WorkingVolume
+from .atlas import OUTER_CSF, Atlas
 from .registration import Placement
 from .slices import along
 
@@ -24,17 +24,13 @@ WAVES = 5  # cosines along each axis
 # would only flatten real differences between one part of the brain and another.
 STIFFNESS = 1e-5
 FIRST_STRENGTH, LEAST_STRENGTH = 0.1, 0.015
-TISSUE_PARTS = (OUTER_CSF, VENTRICLES, CORTEX, NUCLEI, WHITE)
-RIM, FLUID, GREY, DEEP, WHITE_MATTER = range(5)
+RIM, FLUID, GREY, DEEP, WHITE_MATTER = range(5)  # the atlas's parts from OUTER_CSF on
 
 
 @dataclass(frozen=True)
 class TissueModel:
     log_field: np.ndarray
     """What to subtract from the log intensities, on the working grid."""
-    means: np.ndarray
-    """Of the corrected log intensity, for each of TISSUE_PARTS."""
-    deviations: np.ndarray
     samples: np.ndarray
     """Corrected log intensities."""
     priors: np.ndarray
@@ -67,7 +63,7 @@ def tissue_priors(parts: np.ndarray) -> np.ndarray:
 
 
 def fit_tissues(
-    volume: Volume,
+    volume: WorkingVolume,
     intensities: np.ndarray,
     atlas: Atlas,
     placement: Placement,
@@ -109,16 +105,16 @@ def fit_tissues(
             gains = gains.astype(np.float32)
         corrected = logs - field - gains[slice_of]
         means, variances = _moments(corrected, posteriors)
-        posteriors = priors * likelihoods(corrected, means, np.sqrt(variances))
+        posteriors = priors * _likelihoods(corrected, means, np.sqrt(variances))
         posteriors /= posteriors.sum(axis=0)
 
     cube = np.zeros((WAVES,) * 3)
     cube[tuple(waves)] = amounts
     log_field = apply_matrices(cube, cosines) + along(slice_axis or 0, gains)
-    return TissueModel(log_field, means, np.sqrt(variances), corrected, priors)
+    return TissueModel(log_field, corrected, priors)
 
 
-def likelihoods(logs: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+def _likelihoods(logs: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
     """(tissue parts, n). The floor keeps a voxel that fits no tissue from pulling on any."""
     return np.exp(-0.5 * np.minimum(((logs - means) / deviations) ** 2, 50)) / deviations + 1e-3
 

@@ -26,8 +26,7 @@ def vote(
     """
     labels = np.empty((len(weightings), len(vectors)), np.uint8)
     said = np.empty((len(forests), len(vectors)), np.uint8)
-    # Rows that share a leaf take similar paths in every tree, which the processor predicts.
-    order = np.argsort(forests[0].tree(0).leaves(vectors), kind="stable")
+    order = forests[0].tree(0).walking_order(vectors)
     most = len(forests[0])
     stages = sorted({min(trees, most) for trees in (RATER_TREES, 3 * RATER_TREES, most)})
 

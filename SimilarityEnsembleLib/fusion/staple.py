@@ -81,7 +81,7 @@ def staple(
         if advance:
             advance(block.start / values.shape[1])
         vectors = np.ascontiguousarray(values[:, block].T)
-        order = np.argsort(forests[0].tree(0).leaves(vectors))  # similar paths are walked faster
+        order = forests[0].tree(0).walking_order(vectors)
         vectors = vectors[order]
         votes = (ratings(forest, vectors, trees) for forest in forests)
         fused[:, block][:, order] = model.probabilities(votes).T

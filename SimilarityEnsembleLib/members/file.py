@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..inputs.label_maps import MAX_CLASSES
 from ..prepare.recipes import RECIPES
 from .forest import Forest
 from .member import Member
@@ -18,7 +19,6 @@ from .member import Member
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_HEADER_BYTES = 2**16
-MAX_CLASSES = 64
 MAX_TEXT = 200
 MIN_BAG = 50
 

@@ -18,7 +18,7 @@ from ..prepare.described import DescribedScan, describe
 from ..prepare.recipes import Recipe, recipe_named
 from ..prepare.separable import smooth
 from ..threads import thread_count
-from .file import MAX_CLASSES, MAX_TEXT, MIN_BAG
+from .file import MAX_TEXT, MIN_BAG
 from .forest import Forest
 from .member import Member
 
@@ -57,11 +57,6 @@ class Source:
     ) -> "Source":
         chosen, scan = recipe_named(recipe), read_scan(image)
         checked = read_labels(labels, scan, label_map)
-        if not 2 <= len(checked.classes) <= MAX_CLASSES:
-            raise InputError(
-                f"{scan.name}: its labels have {len(checked.classes)} classes, and a member needs "
-                f"2 to {MAX_CLASSES}. Give a label map that names or merges them."
-            )
         for text in (study, name, *checked.classes.values()):
             if len(text) > MAX_TEXT or not text.isprintable():
                 raise InputError(
@@ -71,7 +66,8 @@ class Source:
         return cls(scan, checked, mask, chosen, invert, study, name, seed)
 
     def image_hash(self) -> str:
-        image = self.scan.image
+        """Of the voxels along anatomical axes, so a corrected orientation makes a new image."""
+        image = sitk.DICOMOrient(self.scan.image, "LPS")
         return _hash(sitk.GetArrayViewFromImage(image), np.round(image.GetSpacing(), 3))
 
     def id(self) -> str:
@@ -87,11 +83,6 @@ def train_member(image: ImageSource | Scan, labels: ImageSource, **options: Any)
     """Train one member. The options are those of `Source.read`."""
     source = Source.read(image, labels, **options)
     return fit_member(source, source.describe())
-
-
-def member_id(image: ImageSource | Scan, labels: ImageSource, **options: Any) -> str:
-    """The id that `train_member` would give, without the training."""
-    return Source.read(image, labels, **options).id()
 
 
 def fit_member(source: Source, described: DescribedScan) -> Member:

@@ -5,13 +5,13 @@ import SimpleITK as sitk
 
 from ..threads import serial_itk
 from .separable import expand, shrink
-from .volume import Volume
+from .volume import WorkingVolume
 
 FIT_MM = 4.0
 ITERATIONS = (25, 25, 25)
 
 
-def n4_corrected(volume: Volume) -> np.ndarray:
+def n4_corrected(volume: WorkingVolume) -> np.ndarray:
     """The mask's intensities, divided by a field that N4 fits on a coarse copy."""
     spacing = volume.grid.spacing_mm
     widths = [

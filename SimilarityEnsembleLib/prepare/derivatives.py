@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .volume import Volume
+from .volume import WorkingVolume
 
 
-def gradient_magnitude(array: np.ndarray, volume: Volume) -> np.ndarray:
+def gradient_magnitude(array: np.ndarray, volume: WorkingVolume) -> np.ndarray:
     pairs = _neighbours(array, volume)
     return np.sqrt(sum(((after - before) * (0.5 / step)) ** 2 for before, after, step in pairs))
 
 
-def laplacian(array: np.ndarray, volume: Volume) -> np.ndarray:
+def laplacian(array: np.ndarray, volume: WorkingVolume) -> np.ndarray:
     twice, total = 2 * volume.rows(array), np.zeros(len(volume.voxels), np.float32)
     for before, after, step in _neighbours(array, volume):
         total += (before + after - twice) * step**-2
@@ -20,7 +20,7 @@ def laplacian(array: np.ndarray, volume: Volume) -> np.ndarray:
 
 
 def _neighbours(
-    array: np.ndarray, volume: Volume
+    array: np.ndarray, volume: WorkingVolume
 ) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
     """For each axis: the values one voxel before and after, and the step in millimetres."""
     padded = np.pad(array, 1, mode="edge")

@@ -15,7 +15,7 @@ from ..threads import serial_blas
 from .features import Features
 from .recipes import Recipe
 from .sampling import draw
-from .volume import Volume
+from .volume import WorkingVolume
 
 MIN_VOXELS = 100
 
@@ -27,7 +27,7 @@ class DescribedScan:
     """The voxels to label, on the input's grid."""
     mask_origin: str
     """`given`, `stripped`, `extracted` or `non-zero`."""
-    volume: Volume
+    volume: WorkingVolume
     features: Features
     excluded_ml: float
 
@@ -47,7 +47,15 @@ class DescribedScan:
 
     def label_rows(self, indices: np.ndarray) -> np.ndarray:
         """Class indices on the input's grid as one for each row, with -1 for unlabelled."""
-        return self.volume.rows(self.volume.grid.pick(np.where(self.mask, indices, -1)))
+        volume, indices = self.volume, np.where(self.mask, indices, -1)
+        labels = np.full(len(volume.voxels), -1, np.int16)
+        most = np.zeros(len(labels), np.float32)
+        # The commonest label in each working voxel, so that a thin stroke on fine voxels counts.
+        for index in range(indices.max() + 1):
+            share = volume.rows(volume.grid.to_working(indices == index))
+            labels[share > most] = index
+            np.maximum(most, share, out=most)
+        return labels
 
     def on_input_voxels(self, values: np.ndarray) -> np.ndarray:
         """(maps, rows) as (maps, voxels of the mask on the input's grid)."""
@@ -109,7 +117,7 @@ def describe(
         kept = region if excluded is None else region & ~excluded
         _check_region(scan, kept)
     with stages("Computing features", 0.3), serial_blas():
-        volume = Volume.of(scan.image, region)
+        volume = WorkingVolume.of(scan.image, region)
         if excluded is not None:
             _fill_from_neighbours(volume, volume.grid.to_working(region & excluded) > 0)
         features = recipe.describe(volume, invert)
@@ -131,7 +139,7 @@ def _check_region(scan: Scan, region: np.ndarray) -> None:
         )
 
 
-def _fill_from_neighbours(volume: Volume, hole: np.ndarray) -> None:
+def _fill_from_neighbours(volume: WorkingVolume, hole: np.ndarray) -> None:
     """Paint over excluded voxels, so that a lesion colours no feature of the tissue around it."""
     from scipy.ndimage import distance_transform_edt
 

@@ -18,7 +18,7 @@ CUT_SHARE = 0.2  # an end this large, against the widest cross-section, was cut 
 
 
 @dataclass(frozen=True)
-class Grid:
+class WorkingGrid:
     """Array axes run towards superior, posterior and left, as nearly as the lattice allows."""
 
     input_shape: tuple[int, ...]
@@ -33,7 +33,7 @@ class Grid:
     """Column i is one working voxel's step along array axis i, in (S, P, L) millimetres."""
 
     @classmethod
-    def around(cls, region: np.ndarray, image: sitk.Image) -> "Grid":
+    def around(cls, region: np.ndarray, image: sitk.Image) -> "WorkingGrid":
         """The grid for a region, given as a boolean array on the image's own grid."""
         cosines = np.reshape(image.GetDirection(), (3, 3))[::-1, ::-1]
         order = max(permutations(range(3)), key=lambda o: np.abs(cosines[range(3), o]).sum())
@@ -77,16 +77,6 @@ class Grid:
     def to_working(self, array: np.ndarray) -> np.ndarray:
         """An array on the input's grid, averaged onto this one as float32."""
         return np.pad(shrink(self.crop(array), self.widths), self.margins)
-
-    def pick(self, array: np.ndarray) -> np.ndarray:
-        """Like `to_working` for labels, which must not be averaged. The margins hold -1."""
-        view = self.crop(array)
-        centres = [
-            np.minimum((np.arange(np.ceil(size / width - 1e-6)) + 0.5) * width, size - 1)
-            for size, width in zip(view.shape, self.widths, strict=True)
-        ]
-        picked = view[np.ix_(*(centre.astype(int) for centre in centres))]
-        return np.pad(picked, self.margins, constant_values=-1)
 
     def to_input(self, array: np.ndarray, smoothness: float = 1.0) -> np.ndarray:
         """An array on this grid, interpolated onto the input's, with 0 outside the crop."""

@@ -7,7 +7,7 @@ from .bias import n4_corrected
 from .derivatives import gradient_magnitude, laplacian
 from .features import Features
 from .separable import smooth
-from .volume import Volume
+from .volume import WorkingVolume
 
 SCALES_MM = (1.0, 2.0, 3.0)
 
@@ -18,7 +18,7 @@ def match_percentiles(values: np.ndarray) -> np.ndarray:
     return ((values - low) / ((high - low) or np.ptp(values) or 1)).astype(np.float32)
 
 
-def paper_features(volume: Volume, invert: bool) -> Features:
+def paper_features(volume: WorkingVolume, invert: bool) -> Features:
     """Intensity; then smoothed intensity, gradient and |Laplacian| at each scale; then position."""
     corrected = n4_corrected(volume)
     values = np.empty((13, len(corrected)), np.float32)

@@ -10,14 +10,14 @@ from ..brain.features import NAMES, brain_features
 from ..errors import InputError
 from .features import Features
 from .paper import paper_features
-from .volume import Volume
+from .volume import WorkingVolume
 
 
 @dataclass(frozen=True)
 class Recipe:
     name: str
     version: int
-    describe: Callable[[Volume, bool], Features]
+    describe: Callable[[WorkingVolume, bool], Features]
     """Takes the volume, and whether to invert it."""
     feature_count: int
     samples: int

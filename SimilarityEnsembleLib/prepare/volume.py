@@ -6,20 +6,20 @@ from functools import cached_property
 import numpy as np
 import SimpleITK as sitk
 
-from .grid import Grid
+from .grid import WorkingGrid
 
 
 @dataclass(frozen=True)
-class Volume:
-    grid: Grid
+class WorkingVolume:
+    grid: WorkingGrid
     intensities: np.ndarray
     """float32, 0 outside the mask."""
     mask: np.ndarray
 
     @classmethod
-    def of(cls, image: sitk.Image, mask: np.ndarray) -> "Volume":
+    def of(cls, image: sitk.Image, mask: np.ndarray) -> "WorkingVolume":
         """Nothing outside the mask is read, so a masked head equals its stripped copy."""
-        grid = Grid.around(mask, image)
+        grid = WorkingGrid.around(mask, image)
         share = grid.to_working(mask)
         inside = share > 0
         intensities = grid.to_working(sitk.GetArrayViewFromImage(image) * mask)
@@ -40,9 +40,9 @@ class Volume:
         """An array's values at the mask's voxels."""
         return array.take(self.voxels)
 
-    def paint(self, values: np.ndarray, outside: float = 0.0) -> np.ndarray:
+    def paint(self, values: np.ndarray) -> np.ndarray:
         """The way back from `rows`."""
-        array = np.full(self.mask.size, outside, np.float32)
+        array = np.zeros(self.mask.size, np.float32)
         array[self.voxels] = values
         return array.reshape(self.mask.shape)
 

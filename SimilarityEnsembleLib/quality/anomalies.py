@@ -13,6 +13,7 @@ from ..weighting.target import Target
 CELL_MM = 3.0
 NOVEL = 4.0  # times the median of equation 4's terms
 DEEP = 0.9  # of the smoothed mask: its edge holds dura, vessels and fat in any scan
+MIDLINE_MM = 4.0
 WHITE = 2  # the index of WM among the tissues
 
 
@@ -48,15 +49,17 @@ class Anomalies:
         novel = terms > NOVEL * np.median(terms)
         _, grey, white = heaviest.levels
         above_white = (values[0] - white) / (abs(white - grey) + 1e-6)
-        counts = [np.sum(pooled(novel, 3.0) > 0.6), 0, 0]
-        if heaviest.contrast[-1] == WHITE:
-            counts[1] = np.sum(novel & (above_white > 0.7))
+        enhancing = novel & (above_white > 0.7) & (heaviest.contrast[-1] == WHITE)
+        one_sided = np.zeros_like(novel)
         if (findings := described.features.findings) is not None:
-            # The atlas bends to fit a mass of tissue-like brightness. The other side does not.
-            whiteness = pooled(np.abs(above_white) < 0.5, 4.5)
             here = np.array(np.nonzero(cells)) * strides[:, None]
-            there = np.rint(findings.mirrored(here) / strides[:, None]).astype(int)
-            opposite = whiteness.take(np.ravel_multi_index(tuple(there), cells.shape, mode="clip"))
-            bare = pooled(np.abs(above_white) >= 0.5, 4.5)[cells] > 0.85
-            counts[2] = np.sum(bare & (opposite > 0.6))
-        return cls(*(float(count * np.prod(spacing) / 1000) for count in counts))
+            there = findings.mirrored(here)
+            # The venous sinuses of the midline are black on PD and T2, and blacker than simulated.
+            novel &= np.linalg.norm(volume.grid.axes_mm @ (there - here), axis=0) > 2 * MIDLINE_MM
+            # The atlas bends to fit a mass of tissue-like brightness. The other side does not.
+            twins = tuple(np.rint(there / strides[:, None]).astype(int))
+            whiteness = pooled(np.abs(above_white) < 0.5, 4.5)
+            opposite = whiteness.take(np.ravel_multi_index(twins, cells.shape, mode="clip"))
+            one_sided = (pooled(np.abs(above_white) >= 0.5, 4.5)[cells] > 0.85) & (opposite > 0.6)
+        regions = pooled(novel, 3.0) > 0.6, enhancing, one_sided
+        return cls(*(float(region.sum() * np.prod(spacing) / 1000) for region in regions))

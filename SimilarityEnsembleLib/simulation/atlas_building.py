@@ -11,7 +11,7 @@ from ..brain.lattice import Lattice
 from ..brain.registration import Placement
 from ..brain.search import place_atlas_affinely, refine_placement
 from ..prepare.separable import smooth
-from ..prepare.volume import Volume
+from ..prepare.volume import WorkingVolume
 from ..threads import thread_map
 from .anatomy import Anatomy, M
 
@@ -47,8 +47,8 @@ def build_atlas(anatomies: Sequence[Anatomy]) -> Atlas:
 class _Head:
     def __init__(self, anatomy: Anatomy) -> None:
         head = _PART[anatomy.materials]
-        self.volume = Volume.of(sitk.GetImageFromArray(_SHADE[head]), head != parts.AIR)
-        self.parts = np.maximum(self.volume.grid.pick(head.view(np.int8)), parts.AIR)
+        self.volume = WorkingVolume.of(sitk.GetImageFromArray(_SHADE[head]), head != parts.AIR)
+        self.parts = self.volume.grid.to_working(head).astype(np.uint8)
 
     def centred(self) -> Placement:
         centre = np.mean(np.nonzero(self.parts > parts.OUTER_CSF), axis=1)

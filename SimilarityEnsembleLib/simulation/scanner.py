@@ -10,8 +10,8 @@ from .anatomy import Anatomy, M
 from .contrasts import CONTRASTS, draw_levels
 from .shapes import MM, add_lesions, enlarge_ventricles, random_field, tissue_fractions
 
-WHITE_SHARE = 0.55  # of a voxel's tissue, from which it is labelled white matter
-TISSUE_SHARE = 0.52  # of a voxel, below which it is labelled CSF
+WHITE_SHARE = 0.53  # of a voxel's tissue, from which it is labelled white matter
+TISSUE_SHARE = 0.515  # of a voxel, below which it is labelled CSF
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,9 @@ def _signal(
 ) -> np.ndarray:
     """The noiseless image at 1 mm, with its bias field."""
     levels, shape = draw_levels(CONTRASTS[contrast], rng), materials.shape
-    if not (materials == M.OUTER_CSF).any():  # an aseg ends at the cortex
+    if np.sum(materials == M.OUTER_CSF) < 0.02 * np.sum(
+        materials >= M.CORTEX
+    ):  # an aseg ends at the cortex
         levels[M.AIR] = levels[M.OUTER_CSF]
     kinds = np.arange(len(M))
     gap = abs(1 - levels[M.CORTEX])
@@ -99,6 +101,8 @@ def _signal(
     )
     rest += (materials == M.OUTER_CSF) * impurity * (levels[M.CORTEX] - rest)
     myelin = textured(kinds >= M.WHITE, M.WHITE, 0.07, 0.04)
+    halo = np.clip(1.5 * smooth(white, 1, MM) - white, 0, tissue - white)
+    white = white + CONTRASTS[contrast].deep_cortex * halo
     signal = white * myelin + (tissue - white) * grey + (1 - tissue) * np.maximum(rest, 0)
     signal *= (materials != M.AIR) | (smooth(materials >= M.CORTEX, 3, MM) > 0.01)
     return signal * np.exp(rng.uniform(0, 0.12) * random_field(shape, 70, rng))

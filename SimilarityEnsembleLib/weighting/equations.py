@@ -18,6 +18,8 @@ def weights_from(distances: np.ndarray, power: float, d_max: float | None = None
         gaps = (distances == distances.min()).astype(float)
     # Dividing by the largest gap first keeps a large p from overflowing.
     weights = (gaps / gaps.max()) ** power
+    if d_max is not None:
+        weights[gaps == 0] = 0  # also at p = 0
     return weights / weights.sum()
 
 

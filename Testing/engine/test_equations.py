@@ -72,3 +72,8 @@ def test_equation_4_equals_brute_force(seed, points, samples):
     expected = cdist(target, bag, "sqeuclidean").min(axis=1)
     terms = equations.nearest_squared_distances(target, bag)
     np.testing.assert_allclose(terms, expected, rtol=1e-4)
+
+
+def test_a_member_beyond_the_horizon_gets_nothing_even_at_p_zero():
+    weights = equations.weights_from(np.array([1.0, 1.5, 9.0]), 0, d_max=2)
+    np.testing.assert_allclose(weights, [0.5, 0.5, 0])

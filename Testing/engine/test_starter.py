@@ -1,0 +1,101 @@
+"""The starter and the simulator, on an anatomy made from the sample scan's own segmentation."""
+
+import re
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+from phantoms import agreement
+
+from SimilarityEnsembleLib import InputError, Settings
+from SimilarityEnsembleLib.inputs.manifest import read_manifest
+from SimilarityEnsembleLib.options import CONTRAST_NAMES
+from SimilarityEnsembleLib.resources import STARTER_FOLDER
+from SimilarityEnsembleLib.simulation.anatomy import Anatomy, M
+from SimilarityEnsembleLib.simulation.command import simulate
+from SimilarityEnsembleLib.simulation.contrasts import CONTRASTS
+from SimilarityEnsembleLib.simulation.scanner import simulate_scan
+from SimilarityEnsembleLib.simulation.shapes import add_lesions, enlarge_ventricles
+
+
+@pytest.fixture(scope="module")
+def a_label_map(a_head_result, tmp_path_factory):
+    labels = sitk.ChangeLabel(a_head_result.labels, {1: 24, 2: 3, 3: 2})
+    inner = sitk.BinaryErode(a_head_result.mask, (16, 16, 16))
+    path = tmp_path_factory.mktemp("maps") / "Doe_Jane_aseg.nii.gz"
+    sitk.WriteImage(labels - 20 * ((labels == 24) & inner), path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def an_anatomy(a_label_map):
+    return Anatomy.read(a_label_map)
+
+
+def test_the_starter_is_small_readable_and_covers_each_contrast(the_starter):
+    assert sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) < 30e6
+    pattern = r"(T1 MPRAGE|T1 SPGR|T2|PD|FLAIR), ([\d.]+) mm, anatomy \d\d"
+    kinds = {re.fullmatch(pattern, name).groups() for name in the_starter.names}
+    for contrast in ("T1 MPRAGE", "T1 SPGR", "T2", "PD", "FLAIR"):
+        assert {(contrast, "1"), (contrast, "3"), (contrast, "5")} <= kinds
+    assert set(CONTRAST_NAMES) == set(CONTRASTS)
+
+
+@pytest.mark.parametrize(
+    ("contrast", "measures"), [("T2", ("bag", "uniform", "clustering")), ("FLAIR", ("bag",))]
+)
+def test_nobody_states_the_contrast(the_starter, an_anatomy, contrast, measures):
+    scan = simulate_scan(an_anatomy, contrast, np.random.default_rng(1), thickness_mm=4)
+    prepared = the_starter.prepare(scan.image)
+    for measure in measures:
+        result = prepared.fuse(prepared.weigh(Settings(measure)))
+        assert result.weighting.study_shares["Simulated T1"] == 0
+        assert agreement(result.labels, scan.labels) > 0.83
+
+
+def test_lesions_replace_white_matter_and_ventricles_can_grow(an_anatomy):
+    materials = an_anatomy.materials
+    lesioned = add_lesions(materials, 0.05, np.random.default_rng(0))
+    assert set(materials[lesioned == M.LESION]) == {M.WHITE}
+    grown = enlarge_ventricles(materials, 5)
+    assert np.sum(grown == M.VENTRICLE) > 1.3 * np.sum(materials == M.VENTRICLE)
+
+
+def test_simulate_is_seeded_and_names_no_patient(a_label_map, tmp_path):
+    manifests = [
+        simulate([a_label_map], tmp_path / out, per_map=1, contrasts=["PD"], seed=3) for out in "ab"
+    ]
+    (first,), (second,) = map(read_manifest, manifests)
+    assert first.name == "PD, 1 mm, anatomy 01"
+    assert first.image.read_bytes() == second.image.read_bytes()
+    assert "Doe" not in manifests[0].read_text()
+    with pytest.raises(InputError, match="exists already"):
+        simulate([a_label_map], tmp_path / "a", per_map=1, contrasts=["PD"])
+
+
+def test_a_label_map_in_other_numbers_is_refused(a_scan_and_labels, tmp_path):
+    with pytest.raises(InputError, match="FreeSurfer"):
+        simulate([a_scan_and_labels[1]], tmp_path / "out", per_map=1, contrasts=["T2"])
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("scan", "limit"), [("T1", 0.10), ("T2", 0.17), ("PD", 0.19)])
+def test_the_starter_segments_a_real_template(the_starter, shared_data, scan, limit):
+    folder = shared_data / "contrasts"
+    result = the_starter.segment(folder / f"sri24_{scan}.nii.gz")
+    assert 1 - agreement(result.labels, sitk.ReadImage(folder / "sri24_labels.nii.gz")) < limit
+
+
+def test_an_aseg_with_a_few_voxels_of_outer_csf_still_gets_bright_sulci_on_t2(an_anatomy):
+    materials = np.where(an_anatomy.materials == M.OUTER_CSF, np.uint8(M.AIR), an_anatomy.materials)
+    materials[90, 100, 90:95] = M.OUTER_CSF
+    scan = simulate_scan(Anatomy(materials), "T2", np.random.default_rng(0), thickness_mm=5)
+    image, labels = sitk.GetArrayFromImage(scan.image), sitk.GetArrayFromImage(scan.labels)
+    assert np.median(image[labels == 1]) > np.median(image[labels == 2])
+
+
+def test_background_in_a_loose_mask_does_not_spoil_a_t2(the_starter, an_anatomy):
+    scan = simulate_scan(an_anatomy, "T2", np.random.default_rng(1), thickness_mm=4)
+    tight = the_starter.segment(scan.image)
+    loose = the_starter.segment(scan.image, mask=sitk.BinaryDilate(tight.mask, (2, 2, 1)))
+    assert agreement(sitk.Mask(loose.labels, tight.mask), tight.labels) > 0.93
