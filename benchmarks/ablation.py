@@ -63,7 +63,7 @@ def case_of(row: Row, spoil: Callable[[np.ndarray], np.ndarray] | None = None) -
 
 def without(names: Sequence[str], case: Case) -> Case:
     """A feature that is 0 everywhere is never split on, and adds nothing to a distance."""
-    kept = np.float32([name not in names for name in features.NAMES])
+    kept = np.isin(features.NAMES, names, invert=True).astype(np.float32)
     forest = fit_forest(case.training[0] * kept, case.training[1], 3, QUICK, 0)
     member = replace(case.member, forest=forest, bag=case.member.bag * kept)
     return replace(case, member=member, sample=case.sample * kept)
@@ -106,7 +106,7 @@ def report(name: str, cases: Sequence[Case], members: Sequence[Member] = (), **h
 
 
 def weighting_rows(rows: Sequence[Row], cases: Sequence[Case]) -> None:
-    spoils = [lambda v: v.max() + 1 - v, np.random.default_rng(0).permutation] * 5
+    spoils: list[Any] = [lambda v: v.max() + 1 - v, np.random.default_rng(0).permutation] * 5
     spoilt = [case_of(row, spoil) for row, spoil in zip(rows[::5], spoils, strict=False)]
     good = [case.member for case in cases]
     more = [*good, *(replace(case.member, study="spoilt") for case in spoilt)]

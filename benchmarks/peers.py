@@ -14,7 +14,8 @@ def atropos(scan: str, out: Path) -> None:
 
     image = ants.image_read(scan, dimension=3)
     brain = image.numpy() > 0
-    image[image > (top := float(np.percentile(image.numpy()[brain], 99.5)))] = top
+    top = float(np.percentile(image.numpy()[brain], 99.5))  # outliers can merge two tissues
+    image[image > top] = top
     mask = ants.threshold_image(image, 1e-6)
     found = ants.atropos(
         ants.n4_bias_field_correction(image, mask), mask, "kmeans[3]", "[0.2,1x1x1]"

@@ -24,7 +24,7 @@ def brain_mask(scan: Scan) -> tuple[np.ndarray, str]:
 
 
 def is_stripped(scan: Scan, foreground: np.ndarray) -> bool:
-    count = np.count_nonzero(foreground)
+    count = int(np.count_nonzero(foreground))
     if not SMALLEST_HEAD_ML < count * scan.voxel_ml < LARGEST_BRAIN_ML:
         return count * scan.voxel_ml <= SMALLEST_HEAD_ML
     grid = WorkingGrid.around(foreground, scan.image)

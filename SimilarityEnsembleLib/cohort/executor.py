@@ -81,7 +81,7 @@ def _on_dask(function: Callable[[Any], Any], items: Iterable[Any], scheduler: st
         from distributed import Client, KilledWorker, as_completed
     except ImportError as error:
         raise InputError(
-            'A scheduler needs Dask. Install it with: pip install "similarity-ensemble[dask]"'
+            'A scheduler needs the dask extra. In the checkout, run: pip install ".[dask]"'
         ) from error
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)

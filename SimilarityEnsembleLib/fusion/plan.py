@@ -35,7 +35,7 @@ def staged_draws(weights: np.ndarray, sizes: Sequence[int]) -> list[Draw]:
     by_weight = np.argsort(weights, kind="stable")
     heavy = weights.copy()
     heavy[by_weight[np.cumsum(weights[by_weight]) < NEGLIGIBLE]] = 0
-    whole = sum(sizes[member] for member in np.flatnonzero(heavy))
+    whole = sum(sizes[member] for member in np.flatnonzero(heavy).tolist())
     # A golden-ratio sequence covers the members' cumulative weights evenly at every length.
     points = (0.5 + np.arange(STAGES[-1]) * (np.sqrt(5) - 1) / 2) % 1
     picks = np.searchsorted(np.cumsum(weights)[:-1], points, side="right").tolist()

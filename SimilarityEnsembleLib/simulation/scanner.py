@@ -111,8 +111,8 @@ def _signal(
 def _cortical_myelin(materials: np.ndarray) -> np.ndarray:
     """Sensorimotor and visual cortex hold more myelin than the rest, and look whiter."""
     top, back, _ = np.mean(np.nonzero(materials[::4, ::4, ::4] >= M.CORTEX), axis=1) * 4
-    z, y, _ = np.indices(materials.shape, np.float32, sparse=True)
-    z, y = z - np.float32(top), y - np.float32(back)
+    z = np.arange(materials.shape[0], dtype=np.float32)[:, None, None] - np.float32(top)
+    y = np.arange(materials.shape[1], dtype=np.float32)[:, None] - np.float32(back)
     central = np.exp(-0.5 * (((z - 50) / 24) ** 2 + ((y - 15) / 22) ** 2))
     visual = np.exp(-0.5 * ((z / 18) ** 2 + ((y - 68) / 18) ** 2))
     return (0.38 * np.maximum(central, visual) - 0.1) * (materials != M.CEREBELLUM)

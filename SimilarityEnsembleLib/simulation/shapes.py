@@ -20,15 +20,11 @@ def enlarge_ventricles(materials: np.ndarray, push_mm: float) -> np.ndarray:
     density = smooth(shrink(materials == M.VENTRICLE, (3, 3, 3)), 8.0, (3, 3, 3))
     slopes = np.array(np.gradient(density))
     slopes *= push_mm / (np.linalg.norm(slopes, axis=0).max() + 1e-9)
-    sources = [
-        np.clip(np.rint(index + expand(slope, (3, 3, 3), materials.shape)), 0, size - 1).astype(int)
-        for index, slope, size in zip(
-            np.indices(materials.shape, np.float32, sparse=True),
-            slopes,
-            materials.shape,
-            strict=True,
-        )
-    ]
+    indices = np.ix_(*(np.arange(size, dtype=np.intp) for size in materials.shape))
+    sources = []
+    for index, slope in zip(indices, slopes, strict=True):
+        moved = index.astype(np.float32) + expand(slope, (3, 3, 3), materials.shape)
+        sources.append(np.clip(np.rint(moved), 0, index.size - 1).astype(int))
     return materials[tuple(sources)]
 
 

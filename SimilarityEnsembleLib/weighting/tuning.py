@@ -33,7 +33,7 @@ def best_power(members: Sequence[Member]) -> float:
         raise InputError("Tuning p needs members of at least two images. Train more members.")
     errors = np.zeros(len(POWERS))
     for held_out, source in zip(members, sources, strict=True):
-        others = [members[index] for index in np.flatnonzero(sources != source)]
+        others = [members[index] for index in np.flatnonzero(sources != source).tolist()]
         errors += _errors_by_power(held_out, others)
     # Among equally good powers, take the one nearest to the recipe's.
     ties = np.abs(np.array(POWERS) - members[0].recipe.power)

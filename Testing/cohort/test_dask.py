@@ -96,4 +96,4 @@ def test_a_scheduler_that_does_not_answer_is_refused(a_manifest, segment, tmp_pa
 def test_without_dask_the_extra_is_named(a_manifest, segment, tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert segment(a_manifest, "-o", tmp_path, "--scheduler", "unused") == 2
-    assert "similarity-ensemble[dask]" in capsys.readouterr().err
+    assert ".[dask]" in capsys.readouterr().err
