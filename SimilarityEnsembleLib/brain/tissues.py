@@ -49,10 +49,14 @@ class TissueModel:
             return float(np.percentile(values, rank, weights=weights, method="inverted_cdf"))
 
         grey, white = percentile(GREY, 50), percentile(WHITE_MATTER, 50)
-        # Much of the atlas's ventricles can lie on tissue, so fluid is read from one end. It is
-        # dark wherever white matter is the brighter tissue, and on FLAIR.
-        dark, bright = percentile(FLUID, 15), percentile(FLUID, 85)
-        return dark if white > grey or dark < 2 * white - grey else bright, grey, white
+        # Much of the atlas's ventricles can lie on tissue, so fluid is read from one end. On
+        # FLAIR, dark sulci drag the cortex's median as low as white matter, so it is too.
+        dark, bright, pure = percentile(FLUID, 15), percentile(FLUID, 85), percentile(GREY, 80)
+        if pure <= white:  # T1
+            return dark, grey, white
+        if dark < white - max(grey - white, (pure - white) / 2):  # FLAIR
+            return dark, max(pure, white + 0.12 * (white - dark)), white
+        return bright, grey if grey > white else pure, white
 
 
 def tissue_priors(parts: np.ndarray) -> np.ndarray:

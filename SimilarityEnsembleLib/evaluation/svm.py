@@ -47,6 +47,9 @@ def svm_labels(training: Labelled, vectors: np.ndarray) -> np.ndarray:
     known, labels = training
     if len(np.unique(labels)) == 1:
         return np.full(len(vectors), labels[0])
+    # A feature that only describes a whole scan would, once standardised, swamp the kernel.
+    varying = np.ptp(vectors, axis=0) > 0
+    known, vectors = known[:, varying], vectors[:, varying]
     scaler = StandardScaler().fit(known)
     model = SVC(C=1.0, gamma=1 / known.shape[1]).fit(scaler.transform(known), labels)
     return _predict(model, scaler.transform(vectors))

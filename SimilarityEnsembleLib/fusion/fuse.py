@@ -44,13 +44,11 @@ def fuse(
         def run_block(block: slice) -> np.ndarray:
             advance((stage + block.start / len(active)) / len(draws))
             rows = active[block]
-            votes = voters.votes(draw, rows)
-            if draw.total is not None:
-                votes += sums.take(rows, axis=0)
+            votes = voters.votes(draw, rows) + sums.take(rows, axis=0)
             sums[rows] = votes
-            return rows[rule.in_doubt(mean_votes(votes), draw.total)]
+            return rows[rule.in_doubt(mean_votes(votes), draw.worth)]
 
-        size = min(BLOCK_VOXELS, max(BLOCK_WALKS // draw.size, 4096))
+        size = min(BLOCK_VOXELS, max(BLOCK_WALKS // max(draw.size, 1), 4096))
         size = min(size, -(-len(active) // thread_count()))
         return np.concatenate(thread_map(run_block, blocks(len(active), size)))
 
@@ -58,7 +56,8 @@ def fuse(
     for stage in range(len(draws)):
         if len(active):
             active = run_stage(stage, active)
-    return mean_votes(sums)[:-1]
+    fused = mean_votes(sums)[:-1]
+    return np.clip(fused, 0, 1, out=fused)  # a last stage may subtract, which leaves round-off
 
 
 class _Voters:
@@ -96,10 +95,7 @@ class _Voters:
         """The mean votes after each stage, on a sample of voxels that goes through all stages."""
         rows = np.sort(draw_sample(np.arange(self._values.shape[1]), PILOT_VOXELS))
         stages = thread_map(lambda draw: self.votes(draw, rows), draws)
-        for stage, draw in enumerate(draws[1:], 1):
-            if draw.total is not None:
-                stages[stage] += stages[stage - 1]
-        return [mean_votes(sums) for sums in stages]
+        return [mean_votes(sums) for sums in np.cumsum(stages, axis=0)]
 
     def _local_factors(self, rows: np.ndarray) -> np.ndarray | None:
         """(members, rows): trees are drawn by the overall weights, and this makes them local."""

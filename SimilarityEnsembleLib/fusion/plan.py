@@ -1,21 +1,20 @@
 """Which trees to walk, in which stage."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-STAGES = (8, 16, 28, 48, 80, 128, 224, 384, 640, 1024, 1600)
-NEGLIGIBLE = 0.002  # the lightest members, with this much weight together, may be left out
+STAGES = (8, 14, 24, 40, 64, 100, 160, 250, 380, 560, 800, 1150, 1650, 2400)
+ENOUGH = 3000  # the worth at which a voxel that is still in doubt is a tie
 
 
 @dataclass(frozen=True)
 class Draw:
     trees: dict[int, list[tuple[int, float]]]
-    """For each member, its trees to walk and how much each counts."""
-    total: int | None
-    """Trees drawn up to and with this stage. None: this stage is the whole sum by itself."""
+    """For each member, its trees to walk and how much each adds to the sum so far."""
+    worth: float
+    """How many independent random trees would come as near to the full sum as the sum so far."""
 
     @property
     def size(self) -> int:
@@ -23,32 +22,37 @@ class Draw:
 
 
 def every_tree(weights: np.ndarray, sizes: Sequence[int]) -> Draw:
-    trees = {
-        member: [(tree, float(weights[member]) / sizes[member]) for tree in range(sizes[member])]
-        for member in np.flatnonzero(weights).tolist()
-    }
-    return Draw(trees, None)
+    return _draw(np.repeat(weights / sizes, sizes), sizes, np.inf)
 
 
 def staged_draws(weights: np.ndarray, sizes: Sequence[int]) -> list[Draw]:
     """Stages in which every member's count of trees so far is in proportion to its weight."""
-    by_weight = np.argsort(weights, kind="stable")
-    heavy = weights.copy()
-    heavy[by_weight[np.cumsum(weights[by_weight]) < NEGLIGIBLE]] = 0
-    whole = sum(sizes[member] for member in np.flatnonzero(heavy).tolist())
+    masses = np.repeat(weights / sizes, sizes)
+    firsts = np.cumsum(sizes) - sizes
     # A golden-ratio sequence covers the members' cumulative weights evenly at every length.
     points = (0.5 + np.arange(STAGES[-1]) * (np.sqrt(5) - 1) / 2) % 1
-    picks = np.searchsorted(np.cumsum(weights)[:-1], points, side="right").tolist()
+    picks = np.searchsorted(np.cumsum(weights)[:-1], points, side="right")
+    turns = np.arange(len(masses)) - np.repeat(firsts, sizes)
     draws: list[Draw] = []
-    used: Counter[int] = Counter()
-    for start, total in zip((0, *STAGES), STAGES, strict=False):
-        if total >= whole:
-            return [*draws, every_tree(heavy, sizes)]
-        trees = {}
-        for member, count in Counter(picks[start:total]).items():
-            # A member that runs out of trees starts again at its first.
-            repeats = Counter((used[member] + step) % sizes[member] for step in range(count))
-            trees[member] = [(tree, float(times)) for tree, times in repeats.items()]
-            used[member] += count
-        draws.append(Draw(trees, total))
+    counted = np.zeros(len(masses))
+    for total in STAGES:
+        # A member that runs out of trees starts again at its first.
+        rounds, extra = np.divmod(np.bincount(picks[:total], minlength=len(sizes)), sizes)
+        counts = np.repeat(rounds, sizes) + (turns < np.repeat(extra, sizes))
+        worth = 1 / max(float(np.sum((counts / total - masses) ** 2)), 1e-12)
+        if total >= np.count_nonzero(masses):  # topping each tree up to its share costs no more
+            return [*draws, _draw(masses * total - counted, sizes, np.inf)]
+        draws.append(_draw(counts - counted, sizes, worth))
+        counted = counts
+        if worth >= ENOUGH:
+            break
     return draws
+
+
+def _draw(amounts: np.ndarray, sizes: Sequence[int], worth: float) -> Draw:
+    """`amounts` has one value for every tree of every member."""
+    trees = {}
+    for member, own in enumerate(np.split(amounts, np.cumsum(sizes)[:-1])):
+        if own.any():
+            trees[member] = [(tree, float(own[tree])) for tree in np.flatnonzero(own).tolist()]
+    return Draw(trees, worth)

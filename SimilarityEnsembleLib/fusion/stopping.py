@@ -9,7 +9,7 @@ from .plan import Draw
 
 PILOT_VOXELS = 1500
 MEAN_DIFFERENCE = 0.018  # from the full sum, over voxels and classes
-MARGIN_ERRORS = 1.3
+MARGIN_ERRORS = 1.5
 TOLERANCES = tuple(0.12 * 0.92**step for step in range(30))
 
 
@@ -20,9 +20,9 @@ class Rule:
     tolerance: float = 0.0
     """The largest standard error of a probability."""
 
-    def in_doubt(self, means: np.ndarray, trees: int | None) -> np.ndarray:
-        """Which voxels need more trees. After the whole sum, which None stands for, none do."""
-        if trees is None:
+    def in_doubt(self, means: np.ndarray, trees: float) -> np.ndarray:
+        """Which voxels need more, after a sum that is worth this many independent trees."""
+        if trees == np.inf:
             return np.zeros(means.shape[1], bool)
         first, second = np.zeros_like(means[:2])
         for probability in means[:-1]:
@@ -51,7 +51,7 @@ def calibrate(pilot: Sequence[np.ndarray], draws: Sequence[Draw]) -> Rule:
     for rule in map(Rule, TOLERANCES):
         answer = final
         for means, draw in reversed(list(zip(pilot, draws, strict=True))):
-            answer = np.where(rule.in_doubt(means, draw.total), answer, means)
+            answer = np.where(rule.in_doubt(means, draw.worth), answer, means)
         if np.abs(answer - final)[:-1].mean() <= MEAN_DIFFERENCE:
             break
     return rule

@@ -24,8 +24,6 @@ class Contrast:
     """How much iron darkens the nuclei, which it does with long echo times."""
     impurity: Range = (0, 0.3)
     """How far the fluid around the brain falls short of the ventricles' contrast."""
-    deep_cortex: float = 0.0
-    """How far the cortex's deep layers, which hold iron and myelin, look like white matter."""
     thicknesses_mm: tuple[float, ...] = (1, 3, 1, 2, 4, 1.5, 5, 2.5)
 
 
@@ -49,7 +47,6 @@ _T2 = Contrast(
     vessel=(0.2, 1.0),
     iron=(0.1, 0.6),
     impurity=(0.15, 0.6),
-    deep_cortex=0.6,
 )
 CONTRASTS = {
     "MPRAGE": _MPRAGE,

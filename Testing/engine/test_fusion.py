@@ -87,9 +87,8 @@ def test_trees_are_drawn_in_proportion_to_weight_whatever_the_forest_size(member
     weights /= weights.sum()
     counts = np.zeros(len(weights))
     for draw in staged_draws(weights, sizes):
-        counts *= draw.total is not None
         for member, trees in draw.trees.items():
             assert max(tree for tree, _ in trees) < sizes[member]
             counts[member] += sum(share for _, share in trees)
-        slack = 4 / draw.total if draw.total else 0.003
+        slack = 4 / counts.sum() if draw.worth < np.inf else 1e-9
         np.testing.assert_allclose(counts / counts.sum(), weights, atol=slack)

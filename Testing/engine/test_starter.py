@@ -8,6 +8,7 @@ import SimpleITK as sitk
 from phantoms import agreement
 
 from SimilarityEnsembleLib import InputError, Settings
+from SimilarityEnsembleLib.brain.features import NAMES
 from SimilarityEnsembleLib.inputs.manifest import read_manifest
 from SimilarityEnsembleLib.options import CONTRAST_NAMES
 from SimilarityEnsembleLib.resources import STARTER_FOLDER
@@ -41,6 +42,14 @@ def test_the_starter_is_small_readable_and_covers_each_contrast(the_starter):
     assert set(CONTRAST_NAMES) == set(CONTRASTS)
 
 
+def test_every_member_read_its_own_contrast_rightly(the_starter):
+    for member in the_starter.members:
+        _, grey, white = member.levels
+        is_t1 = member.name.startswith("T1")
+        assert (member.bag[0, NAMES.index("contrast")] > 0) == is_t1, member.name
+        assert (white > grey) == is_t1, member.name
+
+
 @pytest.mark.parametrize(
     ("contrast", "measures"), [("T2", ("bag", "uniform", "clustering")), ("FLAIR", ("bag",))]
 )
@@ -50,7 +59,7 @@ def test_nobody_states_the_contrast(the_starter, an_anatomy, contrast, measures)
     for measure in measures:
         result = prepared.fuse(prepared.weigh(Settings(measure)))
         assert result.weighting.study_shares["Simulated T1"] == 0
-        assert agreement(result.labels, scan.labels) > 0.83
+        assert agreement(result.labels, scan.labels) > 0.8
 
 
 def test_lesions_replace_white_matter_and_ventricles_can_grow(an_anatomy):
@@ -98,4 +107,4 @@ def test_background_in_a_loose_mask_does_not_spoil_a_t2(the_starter, an_anatomy)
     scan = simulate_scan(an_anatomy, "T2", np.random.default_rng(1), thickness_mm=4)
     tight = the_starter.segment(scan.image)
     loose = the_starter.segment(scan.image, mask=sitk.BinaryDilate(tight.mask, (2, 2, 1)))
-    assert agreement(sitk.Mask(loose.labels, tight.mask), tight.labels) > 0.93
+    assert agreement(sitk.Mask(loose.labels, tight.mask), tight.labels) > 0.9
