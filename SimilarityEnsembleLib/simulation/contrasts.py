@@ -24,6 +24,8 @@ class Contrast:
     """How much iron darkens the nuclei, which it does with long echo times."""
     impurity: Range = (0, 0.3)
     """How far the fluid around the brain falls short of the ventricles' contrast."""
+    deep_cortex: float = 0.0
+    """How far the cortex's deep layers, which hold iron and myelin, look like white matter."""
     thicknesses_mm: tuple[float, ...] = (1, 3, 1, 2, 4, 1.5, 5, 2.5)
 
 
@@ -51,7 +53,7 @@ _T2 = Contrast(
 CONTRASTS = {
     "MPRAGE": _MPRAGE,
     "SPGR": replace(_MPRAGE, csf=(0.2, 0.45), cortex=(0.66, 0.8), lesion=(0.65, 0.85)),
-    "T2": _T2,
+    "T2": replace(_T2, deep_cortex=0.85),
     "PD": Contrast(
         "PD",
         csf=(1.15, 1.7),

@@ -101,6 +101,8 @@ def _signal(
     )
     rest += (materials == M.OUTER_CSF) * impurity * (levels[M.CORTEX] - rest)
     myelin = textured(kinds >= M.WHITE, M.WHITE, 0.07, 0.04)
+    if depth := CONTRASTS[contrast].deep_cortex:
+        white = white + depth * np.clip(2 * smooth(white, 1, MM) - white, 0, tissue - white)
     signal = white * myelin + (tissue - white) * grey + (1 - tissue) * np.maximum(rest, 0)
     signal *= (materials != M.AIR) | (smooth(materials >= M.CORTEX, 3, MM) > 0.01)
     return signal * np.exp(rng.uniform(0, 0.12) * random_field(shape, 70, rng))
