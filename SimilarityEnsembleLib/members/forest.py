@@ -1,12 +1,13 @@
 """A random forest as plain arrays, which scikit-learn's compiled code walks."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 LEAF = -1
+MAX_FEATURES = 128  # what an int8 can name
 
 
 @dataclass(frozen=True)
@@ -105,19 +106,17 @@ class Tree:
     def __init__(
         self, feature: np.ndarray, threshold: np.ndarray, skip: np.ndarray, counts: np.ndarray
     ) -> None:
-        from sklearn.tree import _tree
-
+        kind, arguments, state = _stump()
         splits = np.flatnonzero(feature != LEAF)
-        nodes = np.zeros(len(feature), _tree.NODE_DTYPE)
-        nodes["left_child"] = nodes["right_child"] = _tree.TREE_LEAF
+        nodes = state["nodes"].take(feature == LEAF)  # copies of the stump's split and leaf
         nodes["left_child"][splits] = splits + 1
         nodes["right_child"][splits] = splits + skip
         nodes["feature"][splits] = feature[splits]
         nodes["threshold"][splits] = threshold
-        self._walker = _tree.Tree(int(feature.max()) + 1, np.ones(1, np.intp), 1)
         values = np.zeros((len(nodes), 1, 1))
+        self._walker = kind(*arguments)
         self._walker.__setstate__(
-            {"max_depth": 0, "node_count": len(nodes), "nodes": nodes, "values": values}
+            state | {"node_count": len(nodes), "nodes": nodes, "values": values}
         )
         shares = counts / counts.sum(axis=1, keepdims=True)
         self._votes = np.zeros((len(nodes), counts.shape[1] + 1), np.float32)
@@ -133,3 +132,15 @@ class Tree:
     def votes(self, vectors: np.ndarray) -> np.ndarray:
         """(rows, classes + 1): probabilities, then their sum of squares, for the variance."""
         return self._votes.take(self._walker.apply(vectors), axis=0, mode="clip")
+
+
+@cache
+def _stump() -> tuple[Any, tuple[Any, ...], dict[str, Any]]:
+    """How the installed scikit-learn rebuilds a tree with one split.
+
+    Its constructor's arguments and its nodes' fields change between versions, so they are
+    borrowed from a tree that it grew itself.
+    """
+    from sklearn.tree import DecisionTreeRegressor
+
+    return DecisionTreeRegressor().fit(np.eye(2, MAX_FEATURES), [0, 1]).tree_.__reduce__()
