@@ -6,9 +6,17 @@ from phantoms import phantom, write_phantom
 
 from SimilarityEnsembleLib import Ensemble, train_member
 from SimilarityEnsembleLib.members.folder import add_member
+from SimilarityEnsembleLib.threads import serial_blas
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_spinning_blas_threads():
+    """Tests run side by side, and idle BLAS threads would take the cores from them."""
+    with serial_blas():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -46,6 +46,7 @@ def test_every_link_leads_to_a_file_and_a_heading():
                 assert anchor in slugs, f"{page.name}: {target}#{anchor}"
 
 
+@pytest.mark.usefixtures("_a_coarse_sample")
 def test_the_documented_commands_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for folder in ("scans", "spm-maps"):
@@ -57,7 +58,7 @@ def test_the_documented_commands_run(tmp_path, monkeypatch):
         lines.append(f"{image},{labels},{stem}")
     Path("manifest.csv").write_text("\n".join(lines))
     for name in ("scan.nii.gz", "new.nii.gz", "scans/first.nii.gz"):
-        shutil.copy(image, name)
+        shutil.copy(resources.SAMPLE_SCAN, name)
     pages = sorted(PAGES, key=lambda page: page.name != "training.md")  # it makes my-models
     for command in dict.fromkeys(tuple(c) for page in pages for c in commands(page)):
         if not PARSED_ONLY.search(" ".join(command)):
@@ -78,5 +79,5 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
 @pytest.fixture
 def _a_coarse_sample(tmp_path, monkeypatch):
     path = tmp_path / "sample.nii.gz"
-    sitk.WriteImage(sitk.BinShrink(sitk.ReadImage(resources.SAMPLE_SCAN), (2, 2, 2)), path)
+    sitk.WriteImage(sitk.BinShrink(sitk.ReadImage(resources.SAMPLE_SCAN), (3, 3, 3)), path)
     monkeypatch.setattr(resources, "SAMPLE_SCAN", path)

@@ -15,6 +15,7 @@ from .target import Target
 Labelled = tuple[np.ndarray, np.ndarray]
 """Feature vectors and their class indices."""
 
+OTHER_CONTRAST = 10  # times the nearest member's distance
 STROKE_TRUST = 200  # this many painted voxels count as much as the bag distance
 
 
@@ -85,9 +86,13 @@ def _contrast_found(target: Target, enabled: np.ndarray) -> tuple[tuple[int, ...
     contrasts = [member.contrast for member in target.members]
     candidates = np.flatnonzero(enabled)
     found = contrasts[candidates[0]]
-    if any(contrasts[index] != found for index in candidates):
-        found = contrasts[candidates[target.distances("bag")[enabled].argmin()]]
-    return found, enabled & [contrast == found for contrast in contrasts]
+    if all(contrasts[index] == found for index in candidates):
+        return found, enabled
+    distances = np.where(enabled, target.distances("bag"), np.inf)
+    found = contrasts[distances.argmin()]
+    # A member with hardly any contrast can share the order by chance, but is then far away.
+    near = distances <= OTHER_CONTRAST * distances.min()
+    return found, near & [contrast == found for contrast in contrasts]
 
 
 def _stroke_factors(target: Target, strokes: Labelled, enabled: np.ndarray) -> np.ndarray:

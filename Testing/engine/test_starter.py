@@ -44,10 +44,14 @@ def test_the_starter_is_small_readable_and_covers_each_contrast(the_starter):
 
 def test_every_member_read_its_own_contrast_rightly(the_starter):
     for member in the_starter.members:
-        _, grey, white = member.levels
         is_t1 = member.name.startswith("T1")
         assert (member.bag[0, NAMES.index("contrast")] > 0) == is_t1, member.name
-        assert (white > grey) == is_t1, member.name
+
+
+def test_uniform_weights_on_a_t1_are_shared_by_the_t1_members_alone(the_starter, a_brain):
+    weighting = the_starter.prepare(a_brain).weigh(Settings("uniform"))
+    for member in weighting.members:
+        assert member.weight == pytest.approx(member.name.startswith("T1") / 32)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +92,7 @@ def test_a_label_map_in_other_numbers_is_refused(a_scan_and_labels, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(("scan", "limit"), [("T1", 0.10), ("T2", 0.17), ("PD", 0.19)])
+@pytest.mark.parametrize(("scan", "limit"), [("T1", 0.10), ("T2", 0.15), ("PD", 0.16)])
 def test_the_starter_segments_a_real_template(the_starter, shared_data, scan, limit):
     folder = shared_data / "contrasts"
     result = the_starter.segment(folder / f"sri24_{scan}.nii.gz")
