@@ -1,4 +1,4 @@
-"""The manual's commands and examples, run on small phantoms under the names that it uses.
+"""The manual's commands and examples, run on coarse copies of the sample under the names that it uses.
 
 The Slicer script and the lesion commands run beside their own fixtures. Commands that need a
 cluster, a BIDS dataset or FreeSurfer's labels are parsed here, and their features tested elsewhere.
@@ -11,9 +11,8 @@ from pathlib import Path
 
 import pytest
 import SimpleITK as sitk
-from phantoms import write_phantom
 
-from SimilarityEnsembleLib import resources
+from SimilarityEnsembleLib import Ensemble, resources
 from SimilarityEnsembleLib.cli import build_parser, main
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -52,10 +51,13 @@ def test_the_documented_commands_run(tmp_path, monkeypatch):
     for folder in ("scans", "spm-maps"):
         Path(folder).mkdir()
     lines = ["image,labels,study"]
-    for seed, stem in enumerate(("north", "south")):
-        image, labels = write_phantom(".", stem, seed=seed, spacing_mm=6)
-        shutil.copy(labels, f"spm-maps/{stem}_dseg.nii.gz")
-        lines.append(f"{image},{labels},{stem}")
+    head = sitk.ReadImage(resources.SAMPLE_SCAN)
+    labels = Ensemble.load().segment(head).labels
+    for start, stem in enumerate(("north", "south")):
+        coarse = (slice(start, None, 2),) * 3
+        sitk.WriteImage(sitk.Mask(head, labels)[coarse], f"{stem}.nii.gz")
+        sitk.WriteImage(labels[coarse], f"spm-maps/{stem}_dseg.nii.gz")
+        lines.append(f"{stem}.nii.gz,spm-maps/{stem}_dseg.nii.gz,{stem}")
     Path("manifest.csv").write_text("\n".join(lines))
     for name in ("scan.nii.gz", "new.nii.gz", "scans/first.nii.gz"):
         shutil.copy(resources.SAMPLE_SCAN, name)
@@ -64,7 +66,7 @@ def test_the_documented_commands_run(tmp_path, monkeypatch):
         if not PARSED_ONLY.search(" ".join(command)):
             assert main(command) in (0, 3), command
     assert Path("study/evaluation.html").exists()
-    assert Path("out/volumes.csv").exists()
+    assert Path("out/first_report.html").exists()
 
 
 @pytest.mark.usefixtures("_a_coarse_sample")
