@@ -1,4 +1,4 @@
-"""The manual's commands and examples, run on coarse copies of the sample under the names that it uses.
+"""The manual's commands and examples, run on coarse copies of the sample scan.
 
 The Slicer script and the lesion commands run beside their own fixtures. Commands that need a
 cluster, a BIDS dataset or FreeSurfer's labels are parsed here, and their features tested elsewhere.

@@ -1,6 +1,5 @@
 """Finished work, in files named by a hash of all that went into them, so that a run resumes."""
 
-import hashlib
 import io
 import json
 from collections.abc import Callable
@@ -11,18 +10,12 @@ from typing import Any
 import numpy as np
 
 from ..atomic import write_atomically
+from ..hashing import content_hash
 from ..version import __version__
 
 
 def key_of(*parts: object) -> str:
-    digest = hashlib.sha256(__version__.encode())
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            digest.update(repr(part.shape).encode())
-            digest.update(np.ascontiguousarray(part).data)
-        else:
-            digest.update(repr(part).encode())
-    return digest.hexdigest()[:24]
+    return content_hash(__version__, *parts)
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,9 @@ class Tree:
     ) -> None:
         kind, arguments, state = _stump()
         splits = np.flatnonzero(feature != LEAF)
-        nodes = state["nodes"].take(feature == LEAF)  # copies of the stump's split and leaf
+        # Copies of the stump's split and leaf, as bytes, which is quicker than field by field.
+        stump = state["nodes"]
+        nodes = stump.view(f"V{stump.itemsize}").take(feature == LEAF).view(stump.dtype)
         nodes["left_child"][splits] = splits + 1
         nodes["right_child"][splits] = splits + skip
         nodes["feature"][splits] = feature[splits]
@@ -118,9 +120,9 @@ class Tree:
         self._walker.__setstate__(
             state | {"node_count": len(nodes), "nodes": nodes, "values": values}
         )
-        shares = counts / counts.sum(axis=1, keepdims=True)
+        shares = counts / np.einsum("lc->l", counts, dtype=float)[:, None]
         self._votes = np.zeros((len(nodes), counts.shape[1] + 1), np.float32)
-        self._votes[feature == LEAF] = np.column_stack([shares, (shares**2).sum(axis=1)])
+        self._votes[feature == LEAF] = np.c_[shares, np.einsum("lc,lc->l", shares, shares)]
 
     def walking_order(self, vectors: np.ndarray) -> np.ndarray:
         """The float32 rows sorted by leaf, an order in which any tree walks them faster.

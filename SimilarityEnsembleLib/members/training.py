@@ -1,6 +1,5 @@
 """Training one member, from one image and nothing else."""
 
-import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..errors import InputError
+from ..hashing import content_hash
 from ..inputs.labels import Labels, read_labels
 from ..inputs.masks import read_mask
 from ..inputs.scan import ImageSource, Scan, read_scan
@@ -68,12 +68,12 @@ class Source:
     def image_hash(self) -> str:
         """Of the voxels along anatomical axes, so a corrected orientation makes a new image."""
         image = sitk.DICOMOrient(self.scan.image, "LPS")
-        return _hash(sitk.GetArrayViewFromImage(image), np.round(image.GetSpacing(), 3))
+        return content_hash(sitk.GetArrayViewFromImage(image), np.round(image.GetSpacing(), 3))
 
     def id(self) -> str:
         mask = None if self.mask is None else read_mask(self.mask, self.scan)
         how = (self.recipe.name, self.recipe.version, self.invert, self.seed, self.labels.classes)
-        return _hash(self.image_hash(), self.labels.indices, mask, how)
+        return content_hash(self.image_hash(), self.labels.indices, mask, how)
 
     def describe(self) -> DescribedScan:
         return describe(self.scan, self.recipe, mask=self.mask, invert=self.invert)
@@ -153,14 +153,3 @@ def fit_model(vectors: np.ndarray, labels: np.ndarray, recipe: Recipe, seed: int
 
 def _rounded(values: np.ndarray) -> tuple[float, ...]:
     return tuple(round(float(value), 5) for value in values)
-
-
-def _hash(*parts: object) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            digest.update(repr(part.shape).encode())
-            digest.update(np.ascontiguousarray(part).data)
-        else:
-            digest.update(repr(part).encode())
-    return digest.hexdigest()[:20]
