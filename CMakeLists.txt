@@ -24,7 +24,7 @@ list(FILTER engine_resources EXCLUDE REGEX "\\.py$|/__pycache__/|/\\.")
 slicerMacroBuildScriptedModule(
   NAME SimilarityEnsembleLib
   SCRIPTS ${engine_scripts}
-  RESOURCES ${engine_resources}
+  RESOURCES ${engine_resources} LICENSE
   )
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})
