@@ -9,12 +9,12 @@ from ..errors import InputError
 from . import limits
 from .formats import FORMAT_NAMES, is_dicom
 from .itk_files import itk_name, read_with_itk
+from .slice_positions import check_even, mean_step_mm
 from .volume import Grid, Volume
 
 _DESCRIPTION = "0008|103e"
 _MR_IMAGE_CLASS = b"1.2.840.10008.5.1.4.1.1.4\0"
 _PREAMBLE_BYTES = 256  # reaches past the field that says what a file holds
-_STEP_TOLERANCE = 0.1  # of a slice: far above rounded positions, far below a missing slice
 
 
 def read_dicom(path: Path, min_slices: int) -> Volume:
@@ -28,7 +28,9 @@ def read_dicom(path: Path, min_slices: int) -> Volume:
     size = (columns, rows, len(files)) if frames == 1 else (columns, rows, frames, len(files))
     limits.check_shape(name, size, min_slices)
     affine = Grid.from_itk(first).affine
-    affine[:3, 2] = _slice_step_mm(name, files)
+    positions_mm = np.array([_header(file).GetOrigin() for file in files])
+    check_even(name, positions_mm)
+    affine[:3, 2] = mean_step_mm(positions_mm)
     grid = Grid.from_affine(size, affine)
     limits.check_grid(name, grid)
     # As floats, because each slice may have a scale of its own.
@@ -85,19 +87,3 @@ def _describe(files: list[str]) -> str:
     header = _header(files[0])
     description = header.GetMetaData(_DESCRIPTION) if header.HasMetaDataKey(_DESCRIPTION) else ""
     return f"{files[0]}  ({description.strip()!r}, {len(files)} files)"
-
-
-def _slice_step_mm(name: str, files: list[str]) -> np.ndarray:
-    steps = np.diff([_header(file).GetOrigin() for file in files], axis=0)
-    lengths = np.linalg.norm(steps, axis=1)
-    if lengths.min() < 1e-3:
-        raise InputError(
-            f"{name} has several images at one position: it is a time series, has several echoes, "
-            "or holds copies of its files. Keep the files of one volume."
-        )
-    if np.abs(steps - np.median(steps, axis=0)).max() > _STEP_TOLERANCE * np.median(lengths):
-        raise InputError(
-            f"{name} has missing or unevenly spaced slices: they lie {lengths.min():.3g} to "
-            f"{lengths.max():.3g} mm apart. Copy the whole series again."
-        )
-    return steps.mean(axis=0)

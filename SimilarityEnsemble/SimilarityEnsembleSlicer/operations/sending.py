@@ -13,9 +13,10 @@ from SimilarityEnsembleLib.errors import InputError
 from .. import dependencies
 from ..child.exchange import Job, Message
 from ..child.process import Child, EngineError
+from ..scene.acquisition import acquired_ijk_to_ras
 from ..scene.request import Request, region_on
 from ..scene.segments import labels_on
-from ..scene.voxels import Node, ijk_to_ras, stamp
+from ..scene.voxels import Node, stamp
 from ..tasks import pause
 
 Arrays = dict[str, Callable[[], np.ndarray]]
@@ -37,7 +38,7 @@ def start(child: Child) -> None:
 
 async def put_arrays(job: Job, grid: Node, arrays: Arrays) -> Message:
     """One at a time, so that the window stays alive."""
-    images: Message = {"keys": {}, "ijk_to_ras": ijk_to_ras(grid).tolist()}
+    images: Message = {"keys": {}, "ijk_to_ras": acquired_ijk_to_ras(grid).tolist()}
     for role, fetch in arrays.items():
         images["keys"][role] = job.put(fetch())
         await pause(stage="Copying from the scene", fraction=0.0)
@@ -58,7 +59,8 @@ async def hold(child: Child, request: Request) -> dict[str, Any]:
     start(child)
     volume, settings = request.volume, asdict(request.settings)
     regions = {r: (stamp(node, volume), s) for r, (node, s) in request.regions().items()}
-    scan = (stamp(volume, volume), regions, request.models, settings["invert"], settings["seed"])
+    voxels = stamp(volume, volume), acquired_ijk_to_ras(volume).tolist()
+    scan = (voxels, regions, request.models, settings["invert"], settings["seed"])
     if child.holds.get("scan") != scan:
         child.holds.clear()
         with child.job() as job:

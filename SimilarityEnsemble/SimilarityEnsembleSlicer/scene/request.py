@@ -11,6 +11,7 @@ import numpy as np
 from SimilarityEnsembleLib.errors import InputError
 from SimilarityEnsembleLib.options import STARTER, Settings
 
+from .acquisition import check_acquisition
 from .voxels import Node, is_in_scene, labelmap_on, segments_on
 
 Folder = str | os.PathLike[str]
@@ -42,6 +43,7 @@ def check_volume(volume: Node) -> None:
         raise InputError(f"{name} holds no image. Choose a scan.")
     if volume.GetClassName() != "vtkMRMLScalarVolumeNode" or volume.GetAttribute(MADE_HERE):
         raise InputError(f"{name} is not a scan with one value a voxel. Choose the scan itself.")
+    check_acquisition(volume)
 
 
 def region_on(node: Node, segment: str, grid: Node) -> np.ndarray:

@@ -11,9 +11,10 @@ from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.errors import InputError
 from SimilarityEnsembleLib.options import Settings
 
+from .acquisition import acquired_ijk_to_ras
 from .request import MADE_HERE, NODE_FIELDS, Request
 from .segments import class_of, digest
-from .voxels import Node, ijk_to_ras, segments_on
+from .voxels import Node, segments_on
 
 PREFIX = "SimilarityEnsemble."
 RESULT_ROLE = "result"
@@ -149,5 +150,5 @@ class ResultNodes:
                 background &= ~inside
         if background is not None:
             counts[classes[0]] = int(np.count_nonzero(background))
-        voxel_ml = abs(float(np.linalg.det(ijk_to_ras(self.grid)))) / 1000
+        voxel_ml = abs(float(np.linalg.det(acquired_ijk_to_ras(self.grid)))) / 1000
         return {name: count * voxel_ml for name, count in counts.items()}
