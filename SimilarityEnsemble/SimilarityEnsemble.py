@@ -1,16 +1,17 @@
-"""The scripted module. Slicer looks here for four classes, by their names."""
+"""The scripted module. Slicer looks here for four classes, by their names.
+
+The engine is not yet on the path here. Reach it only through SimilarityEnsembleSlicer.
+"""
 
 from typing import Any
 
 import qt
 from SimilarityEnsembleSlicer.logic import SimilarityEnsembleLogic
-from SimilarityEnsembleSlicer.panel.widget import SimilarityEnsembleWidget
+from SimilarityEnsembleSlicer.panel.widget import ICON, SimilarityEnsembleWidget
 from SimilarityEnsembleSlicer.self_test import SimilarityEnsembleTest
 from slicer.i18n import tr as _
 from slicer.i18n import translate
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule
-
-from SimilarityEnsembleLib.resources import RESOURCES
 
 __all__ = [
     "SimilarityEnsemble",
@@ -36,4 +37,4 @@ class SimilarityEnsemble(ScriptedLoadableModule):
             "The method is that of Cheplygina, van Opbroek, Ikram, Vernooij and de Bruijne, "
             "Asymmetric similarity-weighted ensembles for image segmentation."
         )
-        parent.icon = qt.QIcon(str(RESOURCES / "Icons" / "SimilarityEnsemble.png"))
+        parent.icon = qt.QIcon(str(ICON))

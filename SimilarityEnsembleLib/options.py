@@ -10,6 +10,7 @@ SIMILARITIES = ("bag", "divergence", "clustering", "supervised", "uniform")
 DIRECTIONS = ("t2s", "s2t", "symmetric")
 FUSIONS = ("weighted", "staple")
 DEFAULT_RECIPE = "brain"
+DEFAULT_POWER = 3.0  # of the default recipe
 RECIPE_NAMES = (DEFAULT_RECIPE, "general", "paper")
 CONTRAST_NAMES = ("MPRAGE", "SPGR", "T2", "PD", "FLAIR")
 STARTER = "starter"

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 from . import dependencies
 from .child.process import kill_tree, launch
@@ -16,9 +15,8 @@ def segment_folder(arguments: list[str]) -> int:
     if missing := dependencies.missing():
         print(f"error: {', '.join(missing)} must be installed. Add --install.", file=sys.stderr)
         return 1
-    entry = str(Path(__file__).parent / "child" / "command_line.py")
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with launch(entry, "segment", *arguments, **streams) as process:
+    with launch("SimilarityEnsembleLib.cli", "segment", *arguments, **streams) as process:
         try:
             for line in process.stdout or ():
                 print(line.decode(errors="replace").rstrip())

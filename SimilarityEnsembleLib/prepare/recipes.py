@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from ..brain.features import NAMES, brain_features
 from ..errors import InputError
+from ..options import DEFAULT_POWER
 from .features import Features
 from .paper import paper_features
 from .volume import WorkingVolume
@@ -78,7 +79,7 @@ BRAIN = Recipe(
     leaf_samples=6,
     bag_size=1500,
     target_samples=3000,
-    power=3.0,
+    power=DEFAULT_POWER,
     ignores_far_members=True,
     brain=True,
 )

@@ -1,6 +1,7 @@
 """Slicer's handle on the child process."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,10 +16,12 @@ from typing import IO, Any
 from SimilarityEnsembleLib.errors import InputError
 
 from ..tasks import pause
+from . import entry
 from .exchange import Job
 
 FOLDER_PREFIX = "SimilarityEnsemble-child-"
 LOG = "child-output.log"
+FULL_BELOW_BYTES = 2**16
 
 
 class EngineError(RuntimeError):
@@ -27,15 +30,18 @@ class EngineError(RuntimeError):
     def __init__(self, message: str, details: str = "") -> None:
         super().__init__(message)
         self.details = details
+        if details:
+            self.add_note(details)  # so that a script's traceback shows them
 
 
-def launch(*arguments: str, **streams: Any) -> subprocess.Popen[bytes]:
-    """Start Slicer's Python, as the head of a process tree that can be ended together."""
+def launch(module: str, *arguments: str, **streams: Any) -> subprocess.Popen[bytes]:
+    """Call a module's `main` in Slicer's Python, in a process tree that can be ended together."""
     python = shutil.which("PythonSlicer")
     if python is None:
         raise EngineError("PythonSlicer was not found. Start Slicer by its usual launcher.")
     return subprocess.Popen(
-        [python, *arguments],
+        # -P keeps the entry's own folder off the path.
+        [python, "-P", entry.__file__, module, *arguments],
         env=os.environ | {"PYTHONUTF8": "1"},
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
@@ -94,9 +100,8 @@ class Child:
         self.folder = Path(tempfile.mkdtemp(prefix=FOLDER_PREFIX))  # for this user's eyes only
         log = (self.folder / LOG).open("wb")
         _lock(log)
-        entry = str(Path(__file__).with_name("serve.py"))
         self.process = launch(
-            entry, str(self.folder), stdin=subprocess.PIPE, stdout=log, stderr=log
+            f"{__package__}.serve", str(self.folder), stdin=subprocess.PIPE, stdout=log, stderr=log
         )
         self._end = weakref.finalize(self, _end, self.process, self.folder, log)
 
@@ -139,13 +144,9 @@ class Child:
                 if "weights" in event or event is news[-1]:
                     await pause(**event)
             if has_ended:
-                output = (self.folder / LOG).read_text("utf-8", "replace")
+                error = _death(self.folder, process.returncode)
                 self.stop()
-                raise EngineError(
-                    "The engine ended unexpectedly. It may have run out of memory or of temporary "
-                    "disk space: free some, and try again.",
-                    output[-4000:],
-                )
+                raise error
             if not news:
                 await pause()
         raise EngineError("The engine was stopped during the job. Try again.")
@@ -154,6 +155,22 @@ class Child:
         """`ask`, for an action that neither takes nor gives arrays."""
         with self.job() as job:
             return await self.ask(job, action, **arguments)
+
+
+def _death(folder: Path, status: int) -> EngineError:
+    output = (folder / LOG).read_text("utf-8", "replace").strip()
+    # The second is what faulthandler writes for a crash on Windows, which has no signals.
+    if told := re.findall(f"^(?:{entry.LAST_WORDS}|Windows fatal exception: )(.+)", output, re.M):
+        cause = told[-1]
+    elif shutil.disk_usage(folder).free < FULL_BELOW_BYTES:  # it could not even write why
+        cause = f"the disk of the temporary folder {folder.parent} is full"
+    else:
+        cause = f"it gave no reason, and PythonSlicer ended with status {status}"
+    return EngineError(
+        f"{entry.LAST_WORDS}{cause.rstrip('.')}.\n\nNothing in the scene was changed. If it "
+        "happens again, send the details to the extension's maintainers.",
+        output[-8000:] or "It printed nothing.",
+    )
 
 
 def _error(error: str, refused: bool, details: str) -> Exception:

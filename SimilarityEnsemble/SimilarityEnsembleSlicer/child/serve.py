@@ -1,20 +1,19 @@
-"""The child's entry point: PythonSlicer serve.py FOLDER."""
+"""The child's loop: it answers each job whose name arrives on stdin."""
 
 import os
 import shutil
 import sys
 import threading
 import traceback
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-if __name__ == "__main__":
-    sys.path[0] = str(Path(__file__).resolve().parents[2])
-
 from SimilarityEnsembleLib.cohort.executor import explain
 from SimilarityEnsembleLib.errors import InputError
-from SimilarityEnsembleSlicer.child.exchange import Abandoned, Job
-from SimilarityEnsembleSlicer.child.worker import Worker
+
+from .exchange import Abandoned, Job
+from .worker import Worker
 
 
 def answer(worker: Worker, job: Job) -> None:
@@ -30,12 +29,13 @@ def answer(worker: Worker, job: Job) -> None:
             job.remove()
 
 
-def serve(folder: Path) -> None:
+def main(arguments: Sequence[str]) -> None:
+    [folder] = map(Path, arguments)
     # On Windows, loading a compiled library hangs while another thread waits on descriptor 0.
     names = os.fdopen(os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     # A job that cannot even report its failure, as on a full disk, must not leave Slicer waiting.
-    threading.excepthook = lambda _: os._exit(1)
+    threading.excepthook = lambda failure: sys.excepthook(*failure[:3])  # type: ignore[arg-type]
     worker = Worker()
     for name in names:
         threading.Thread(target=answer, args=(worker, Job(folder / name.strip()))).start()
@@ -45,7 +45,3 @@ def serve(folder: Path) -> None:
         folder = folder.rename(f"{folder}-ended")
     shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
-
-
-if __name__ == "__main__":
-    serve(Path(sys.argv[1]))

@@ -14,7 +14,7 @@ from ..operations import segmenting
 from ..scene.voxels import Node
 from ..tasks import News
 from .controls import OPTIONS, button, label, option_help, row, say, section
-from .runner import Runner
+from .runner import Runner, show_error
 from .state import WEIGHT_SETTINGS, Section, State
 
 LABEL_KINDS = ["vtkMRMLLabelMapVolumeNode", "vtkMRMLSegmentationNode"]
@@ -75,9 +75,13 @@ class SegmentSection(Section):
         tip = _("A folder of forests of your own. New members are saved here too.")
         self.folder = controls.path("folder", lambda: _remembered("folder"), tip, is_folder=True)
         self.contents = label()
+        self._failure: Exception | None = None
+        tip = _("Show the engine's last output.")
+        self.details = button(_("Details..."), tip, self._show_failure)
         form.addRow(_("Ensemble:"), self.models)
         form.addRow(_("My folder:"), self.folder)
         form.addRow(self.contents)
+        form.addRow(self.details)
         self._add_advanced(form)
 
         self.apply = button(_("Apply"), _("Segment the volume."), self._apply)
@@ -128,6 +132,8 @@ class SegmentSection(Section):
         )
         parameters["member"] = ""
         state.adopt(nodes)
+        if self._failure:  # the engine has recovered since
+            self.describe()
         if is_another_scan:
             slicer.util.setSliceViewerLayers(fit=True)
         await state.catch_up()
@@ -135,7 +141,7 @@ class SegmentSection(Section):
     def describe(self) -> None:
         """Say what the folders hold. This also starts the child, ahead of the first Apply."""
         state = self._state
-        state.ensemble = None
+        state.ensemble = self._failure = None
         self._described_models = [state.parameters[name] for name in REMEMBERED]
         if state.child.process is None and state.logic.missing_dependencies():
             say(self.contents, _("Apply will first ask to install some Python packages."))
@@ -159,7 +165,12 @@ class SegmentSection(Section):
     def _described(self, error: Exception | None) -> None:
         if error:
             say(self.contents, str(error))
+            self._failure = None if isinstance(error, InputError) else error
         self._state.refresh()
+
+    def _show_failure(self) -> None:
+        if self._failure:
+            show_error(self._failure)
 
     def remember(self) -> None:
         for name in REMEMBERED:
@@ -197,3 +208,4 @@ class SegmentSection(Section):
             self.progress.setFormat("")
             self.progress.setValue(0)
         say(self.status, state.status)
+        self.details.setVisible(self._failure is not None)

@@ -1,5 +1,6 @@
 """What the sections share: the parameters, the chosen result, and the running task."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -86,8 +87,12 @@ class State:
         try:
             self.logic.install_dependencies()
         except Exception as error:  # noqa: BLE001 (which one pip raises depends on the version)
-            advice = _("The installation failed. Check the internet connection, and try again.")
-            slicer.util.errorDisplay(advice, detailedText=str(error))
+            # No dialog, because Slicer 5.12 has just shown its own.
+            logging.error(error)
+            self.status = _(
+                "The installation failed. Check the internet connection, and try again. "
+                "The Python console has the details."
+            )
             return False
         self._changed("packages")
         return True

@@ -8,6 +8,7 @@ import qt
 from slicer.i18n import tr as _
 
 from SimilarityEnsembleLib.classes import PALETTE
+from SimilarityEnsembleLib.options import DEFAULT_POWER
 
 from ..tasks import News
 from .chart import Bar, WeightChart
@@ -55,10 +56,10 @@ class WeightsSection(Section):
             form.addRow(part)
 
     def _show_power(self, power: float | None) -> None:
-        """None stands for the ensemble's own p."""
+        """None stands for the ensemble's own p: the starter's, until the ensemble is read."""
         if power is None:
             weights, ensemble = self._weights(), self._state.ensemble
-            power = (weights or ensemble or {"power": 0})["power"]
+            power = (weights or ensemble or {"power": DEFAULT_POWER})["power"]
         if self.power.value != power:  # or a number would be reformatted while it is typed
             self.power.maximum = max(MAX_POWER, power)
             self.power.value = power

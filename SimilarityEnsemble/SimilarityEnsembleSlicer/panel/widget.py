@@ -9,6 +9,8 @@ from slicer.i18n import tr as _
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 from slicer.util import VTKObservationMixin
 
+from SimilarityEnsembleLib.resources import RESOURCES
+
 from ..logic import SimilarityEnsembleLogic
 from ..operations.sending import forget
 from ..scene.publish import follow_transform
@@ -24,6 +26,7 @@ from .teach_section import TeachSection
 from .view_section import ViewSection
 from .weights_section import WeightsSection
 
+ICON = RESOURCES / "Icons" / "SimilarityEnsemble.png"
 SETTLE_MS = 400  # counting the volumes after every dab of the brush would slow painting
 
 
