@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-slicer lint
 
 demo: .venv/engine-installed
 	$(BIN)/similarity-ensemble demo
@@ -10,6 +10,9 @@ demo: .venv/engine-installed
 test: .venv/tests-installed
 	sh Testing/install-graphics-libraries.sh
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+test-slicer:
+	$(PYTHON) Testing/walkthrough/driver.py "$(SLICER)" $(if $(SCAN),--scan "$(SCAN)") $(if $(MODULE),--module "$(MODULE)")
 
 lint: .venv/tests-installed
 	$(BIN)/ruff check .

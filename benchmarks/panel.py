@@ -36,10 +36,9 @@ class Host:
         sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "Testing"))
         package = importlib.import_module("slicer_host")
         self.app = package.start()
-        self.application = importlib.import_module("slicer_host.application")
-        self.user = importlib.import_module("slicer_host.user")
-        self.module = self.application.load_module(package.MODULE_FILE)
-        self.dialogs = importlib.import_module("ctk").ctkMessageBox.shown
+        self.module = importlib.import_module("slicer_host.window").load_module(package.MODULE_FILE)
+        self.user = importlib.import_module("walkthrough.user")
+        self.dialogs = importlib.import_module("walkthrough.dialogs").shown
         self.stalls: list[float] = []
 
     def timed(self, step: Callable[[], Any]) -> None:
@@ -61,7 +60,7 @@ class Host:
 
 
 def time_the_panel(host: Host, models: str, repeats: int) -> dict[str, list[float]]:
-    seconds, panel = defaultdict(list), host.application.open_panel(host.module)
+    seconds, panel = defaultdict(list), host.user.open_panel()
     if models != STARTER:
         panel.segment.folder.currentPath = models
     host.user.settle(panel)

@@ -15,7 +15,8 @@ import slicer_host  # noqa: E402
 slicer_host.start()
 
 import slicer  # noqa: E402
-from slicer_host import application, user  # noqa: E402
+from slicer_host.window import load_module  # noqa: E402
+from walkthrough import user  # noqa: E402
 
 
 def of_view(name: str) -> Image.Image:
@@ -44,7 +45,8 @@ def save(name: str, *columns: list[Image.Image]) -> None:
 
 
 def main() -> None:
-    panel = application.open_panel(application.load_module(slicer_host.MODULE_FILE))
+    load_module(slicer_host.MODULE_FILE)
+    panel = user.open_panel()
     segment, view, weights = panel.segment, panel.view, panel.weights
     user.click(panel, segment.sample)
     user.click(panel, segment.apply)

@@ -32,4 +32,6 @@ def start(window=True):
     slicer.qMRMLNodeComboBox = node_selector.qMRMLNodeComboBox
     sys.modules["slicer.ScriptedLoadableModule"] = scripted_module
     sys.modules["slicer.i18n"] = import_module(".i18n", __name__)
+    sys.modules["slicer.packaging"] = import_module(".python", __name__)
+    sys.modules["walkthrough.screen"] = import_module(".screen", __name__)
     return slicer.app

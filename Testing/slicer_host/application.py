@@ -1,8 +1,6 @@
 """Stands in for `slicer.app` and `slicer.modules`, around a real scene and real module logics."""
 
-import importlib.util
 import os
-import sys
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,7 +8,9 @@ from types import SimpleNamespace
 import qt
 import slicer
 
+from . import python
 from .views import LayoutManager
+from .window import MainWindow, Module, ScriptedWidget, SegmentEditor
 
 LOGICS = {
     "Colors": "vtkSlicerColorLogic",
@@ -19,63 +19,23 @@ LOGICS = {
 }
 
 
-class Module:
-    """Stands in for qSlicerScriptedLoadableModule: its Qt properties and no others."""
-
-    __slots__ = (
-        *("path", "title", "categories", "contributors", "dependencies"),
-        *("helpText", "acknowledgementText", "icon"),
-    )
-
-
-class ScriptedWidget(qt.QWidget):
-    """Stands in for qSlicerScriptedLoadableModuleWidget."""
-
-    def self(self):
-        return self._widget
-
-
-class SegmentEditor:
-    """Stands in for qMRMLSegmentEditorWidget, and keeps what it was told."""
-
-    def __init__(self):
-        self._told = {}
-
-    def setSegmentationNode(self, node):
-        self._told["segmentation"] = node
-
-    def setSourceVolumeNode(self, node):
-        self._told["volume"] = node
-
-    def setActiveEffectByName(self, name):
-        self._told["effect"] = name
-
-
 class Application:
-    applicationName = "Slicer"
+    applicationName, applicationVersion = "Slicer", "stand-in"
 
     def __init__(self, window):
         slicer.app = self
         self._home = tempfile.TemporaryDirectory()
         self.temporaryPath = self._home.name
-        self._status = self._selected_module = None
+        self._status = None
         self._options = SimpleNamespace(runPythonAndExit=False)
         self._start_settings()
         self._start_scene()
         self._layouts = LayoutManager() if window else None
-        self._windows = [self._main_window()] if window else []
+        self._windows = [MainWindow()] if window else []
 
-        editor = ScriptedWidget()
-        editor._widget = SimpleNamespace(editor=SegmentEditor())
-        self._modules = {"SegmentEditor": SimpleNamespace(widgetRepresentation=lambda: editor)}
+        self._modules = {"SegmentEditor": Module(SegmentEditor)}
         slicer.qSlicerScriptedLoadableModuleWidget = ScriptedWidget
-
-        # The application puts its Python launcher on the path, and so does this.
-        launcher = Path(self._home.name, "PythonSlicer.bat" if os.name == "nt" else "PythonSlicer")
-        python = f'"{sys.executable}"{" -S" * sys.flags.no_site}'
-        call = "@{} %*" if os.name == "nt" else '#!/bin/sh\n{} "$@"\nexit $?\n'
-        launcher.write_text(call.format(python))
-        launcher.chmod(0o700)
+        python.write_launcher(self._home.name)
         os.environ["PATH"] = self._home.name + os.pathsep + os.environ["PATH"]
 
     def _start_settings(self):
@@ -109,12 +69,6 @@ class Application:
             logic.SetMRMLScene(scene)
             setattr(slicer.modules, name.lower(), SimpleNamespace(logic=lambda it=logic: it))
 
-    def _main_window(self):
-        selector = SimpleNamespace(
-            selectModule=lambda name: setattr(self, "_selected_module", name)
-        )
-        return SimpleNamespace(objectName="qSlicerMainWindow", moduleSelector=lambda: selector)
-
     def applicationLogic(self):
         return self._logic
 
@@ -128,7 +82,7 @@ class Application:
         return SimpleNamespace(module=self._modules.get)
 
     def coreIOManager(self):
-        return SimpleNamespace(loadNodes=_load_nodes)
+        return SimpleNamespace(loadNodes=_load_nodes, saveNodes=_save_nodes)
 
     def commandOptions(self):
         return self._options
@@ -143,40 +97,19 @@ class Application:
         self._status = status
 
 
+def _save_nodes(file_type, properties, messages):
+    assert file_type == "SceneFile"
+    return slicer.mrmlScene.WriteToMRB(properties["fileName"])
+
+
 def _load_nodes(file_type, properties, loaded, messages):
-    assert file_type == "VolumeFile"
     path = properties["fileName"]
+    if file_type == "SceneFile":
+        return slicer.mrmlScene.ReadFromMRB(path, properties.get("clear", False))
+    assert file_type == "VolumeFile"
     name = properties.get("name", Path(path).name.split(".")[0])
     flags = int(properties.get("labelmap", False))
     node = slicer.modules.volumes.logic().AddArchetypeVolume(path, name, flags)
     if node:
         loaded.AddItem(node)
     return node is not None
-
-
-def load_module(path):
-    """Load a scripted module's file as Slicer's factory does. Returns the Python module."""
-    sys.path.append(str(path.parent))
-    spec = importlib.util.spec_from_file_location(path.stem, path)
-    module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    parent = Module()
-    parent.path = str(path)
-    setattr(slicer.modules, f"{path.stem}Instance", getattr(module, path.stem)(parent))
-    return module
-
-
-def open_panel(module):
-    """Build and show a module's widget, as selecting the module does."""
-    parent = ScriptedWidget()
-    parent._layout = qt.QVBoxLayout(parent)
-    widget = parent._widget = getattr(module, f"{module.__name__}Widget")(parent)
-    widget.setup()
-    # The application keeps a module in a scroll area too.
-    parent._area = qt.QScrollArea()
-    parent._area.setWidgetResizable(True)
-    parent._area.setWidget(parent)
-    parent._area.resize(500, 800)
-    parent._area.show()
-    widget.enter()
-    return widget

@@ -8,7 +8,7 @@ from .wrapped import WrappedWidget, forwarded
 class ctkCollapsibleButton(qt.QGroupBox):
     """A titled section. Its children are hidden while it is collapsed."""
 
-    _collapsed = False
+    _collapsed, _folded = False, ()
 
     @property
     def text(self):
@@ -26,7 +26,19 @@ class ctkCollapsibleButton(qt.QGroupBox):
     def collapsed(self, collapsed):
         self._collapsed = collapsed
         self.setFlat(collapsed)
+        self._fold()
         self.setMaximumHeight(20 if collapsed else 2**24 - 1)
+
+    def showEvent(self, event):
+        self._fold()
+
+    def _fold(self):
+        for child in self._folded:
+            child.show()
+        shown = [child for child in self.children() if child.isWidgetType() and child.isVisible()]
+        self._folded = shown if self._collapsed else ()
+        for child in self._folded:
+            child.hide()
 
 
 class ctkPathLineEdit(WrappedWidget):
@@ -63,21 +75,9 @@ class ctkSliderWidget(WrappedWidget):
         self._emit(self.SIGNALS[0], value)
 
 
-class ctkMessageBox:
-    """Records each dialog in `shown`. A question gets the next of `answers`, which must exist."""
-
-    shown: list = []  # noqa: RUF012
-    answers: list = []  # noqa: RUF012
-    text = detailedText = windowTitle = ""
-    icon = standardButtons = textFormat = None
-
-    def __init__(self, parent):
-        pass
-
+class ctkMessageBox(qt.QMessageBox):
     def deleteLater(self):
-        pass
+        """`slicer.util` asks before `exec_`, which outside an event loop would close it at once."""
 
     def exec_(self):
-        self.shown.append(self)
-        agreed = self.icon != qt.QMessageBox.Question or self.answers.pop(0)
-        return qt.QMessageBox.Ok if agreed else qt.QMessageBox.Cancel
+        return self.exec()

@@ -40,10 +40,16 @@ def _with_pythonqt_manners(base):
     return stock
 
 
+class QFileDialog(_with_pythonqt_manners(QtWidgets.QFileDialog)):
+    @staticmethod
+    def getSaveFileName(*arguments):
+        return QtWidgets.QFileDialog.getSaveFileName(*arguments)[0]  # PySide6 adds the filter
+
+
 @cache
 def __getattr__(name):
     for module in (QtCore, QtGui, QtWidgets):
-        if name.startswith("Q") and hasattr(module, name):
+        if name.startswith(("Q", "qVersion")) and hasattr(module, name):
             found = getattr(module, name)
             is_object = isinstance(found, type) and issubclass(found, QtCore.QObject)
             return _with_pythonqt_manners(found) if is_object else found

@@ -1,6 +1,5 @@
 """Slicer's own slice and 3D rendering, into off-screen windows."""
 
-import numpy as np
 import slicer
 import vtk
 from vtk.util.numpy_support import vtk_to_numpy
@@ -67,12 +66,6 @@ class SliceView(_View):
         self.mapper.SetInputConnection(connection)
         self.actor.SetVisibility(connection is not None)
         return super().pixels()
-
-    def ras(self):
-        """The world position of each pixel of `pixels`, as rows of (r, a, s)."""
-        y, x = np.mgrid[SIZE - 1 : -1 : -1, :SIZE]
-        xy = np.stack([x, y, np.zeros_like(x), np.ones_like(x)], axis=-1)
-        return (xy @ slicer.util.arrayFromVTKMatrix(self.node.GetXYToRAS()).T)[..., :3]
 
 
 class ThreeDView(_View):

@@ -14,12 +14,13 @@ HAS_HOST = all(map(find_spec, ("slicer_core", "PySide6")))
 
 if HAS_HOST:
     slicer_host.start()
-    import ctk
     import qt
     import slicer
-    from slicer_host import application, user
+    from slicer_host.window import load_module
 
-    MODULE = application.load_module(slicer_host.MODULE_FILE)
+    load_module(slicer_host.MODULE_FILE)
+    from walkthrough import user
+    from walkthrough.dialogs import answers, shown
 
 
 def pytest_itemcollected(item):
@@ -38,7 +39,7 @@ def pytest_pycollect_makemodule(module_path, parent):
 
 @pytest.fixture(scope="session")
 def the_panel():
-    panel = application.open_panel(MODULE)
+    panel = user.open_panel()
     yield panel
     panel.cleanup()
 
@@ -46,10 +47,10 @@ def the_panel():
 @pytest.fixture
 def dialogs():
     """The dialogs shown. A test that expects one takes it out of this list."""
-    ctk.ctkMessageBox.shown.clear()
-    ctk.ctkMessageBox.answers.clear()
-    yield ctk.ctkMessageBox.shown
-    assert [box.text + box.detailedText for box in ctk.ctkMessageBox.shown] == []
+    shown.clear()
+    answers.clear()
+    yield shown
+    assert shown == []
 
 
 @pytest.fixture
@@ -60,6 +61,7 @@ def panel(the_panel, dialogs, monkeypatch, capfd):
     qt.QSettings().clear()
     slicer.mrmlScene.Clear(0)
     slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
+    user.open_panel()
     capfd.readouterr()
     yield the_panel
     user.settle(the_panel)

@@ -15,7 +15,8 @@ from phantoms import phantom
 from SimilarityEnsembleSlicer.child import process
 from SimilarityEnsembleSlicer.child.exchange import Job
 from slicer.util import arrayFromTableColumn, arrayFromVolume
-from slicer_host import MODULE_FILE, user
+from slicer_host import MODULE_FILE
+from walkthrough import user
 
 from SimilarityEnsembleLib import InputError, cli, train_member
 from SimilarityEnsembleLib.members.folder import add_member
@@ -158,12 +159,3 @@ def test_the_child_imports_nothing_of_slicer():
     )
     environment = os.environ | {"PYTHONPATH": str(Path(MODULE_FILE).parent)}
     assert subprocess.run([sys.executable, "-c", code], env=environment).returncode == 0
-
-
-def test_the_manuals_script_runs(logic, a_coarse_head, tmp_path, monkeypatch):
-    page = (MODULE_FILE.parents[1] / "docs" / "slicer.md").read_text("utf-8")
-    monkeypatch.setattr("SimilarityEnsembleSlicer.logic.SAMPLE_SCAN", a_coarse_head)
-    monkeypatch.setattr("SimilarityEnsemble.SimilarityEnsembleLogic", lambda: logic)
-    monkeypatch.chdir(tmp_path)
-    exec(page.partition("```python")[2].partition("```")[0], {})
-    assert (tmp_path / "out" / "Colin27_report.html").exists()

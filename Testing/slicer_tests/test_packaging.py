@@ -1,17 +1,15 @@
 """The module as users get it, in a Python where pip has not installed the engine."""
 
-import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tomllib
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from SimilarityEnsembleSlicer import dependencies
 from slicer_host import MODULE_FILE
+from walkthrough import driver
 
 CHECKOUT = MODULE_FILE.parents[1]
 
@@ -31,35 +29,18 @@ endfunction()
 
 SELF_TEST = """
 import pathlib, sys
-import slicer_host
-slicer_host.start(window=False)
-from slicer_host import application
-for lacking in ("sklearn", "nibabel", "matplotlib", "jinja2", "threadpoolctl", "tqdm"):
-    sys.modules[lacking] = None  # Slicer must be able to load the module before they are installed
-home = pathlib.Path(sys.argv[1])
-module = application.load_module(home / "SimilarityEnsemble.py")
-assert pathlib.Path(sys.modules["SimilarityEnsembleLib"].__file__).is_relative_to(home)
-import slicer
+import SimilarityEnsemble, SimilarityEnsembleLib
+assert pathlib.Path(SimilarityEnsembleLib.__file__).is_relative_to(sys.argv[1])
 assert slicer.modules.SimilarityEnsembleInstance.parent.icon.availableSizes()
-module.SimilarityEnsembleTest().runTest()
+SimilarityEnsemble.SimilarityEnsembleLogic.install_dependencies()
+SimilarityEnsemble.SimilarityEnsembleTest().runTest()
 """
-
-PYTHON_SCRIPT = """
-import sys
-import slicer_host
-app = slicer_host.start(window=False)
-del sys.argv[0]
-exec(open(sys.argv[0]).read(), {"__name__": "__main__", "__file__": sys.argv[0]})
-sys.exit(app._status)
-"""
+BARE_HOST = (sys.executable, "-P", "-m", "slicer_host")
 
 
-def run_in_bare_host(code, *arguments, folder):
-    """Without `site`, an editable install of the engine is out of sight, in the child too."""
-    paths = [CHECKOUT / "Testing", sysconfig.get_path("purelib"), sysconfig.get_path("platlib")]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
-    command = [sys.executable, "-S", "-c", code, *map(str, arguments)]
-    return subprocess.run(command, env=environment, cwd=folder, capture_output=True, text=True)
+@pytest.fixture(autouse=True)
+def _host_on_the_path(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(CHECKOUT / "Testing"))
 
 
 def files_in(folder):
@@ -78,25 +59,24 @@ def test_the_self_test_passes_with_no_window_from_what_cmake_installs(tmp_path):
     assert [path.name for path in home.glob("*.py")] == [MODULE_FILE.name]
     for name in ("SimilarityEnsembleLib", "Resources"):
         assert files_in(home / name) == files_in(CHECKOUT / name)
-    done = run_in_bare_host(SELF_TEST, home, folder=tmp_path)
-    assert done.returncode == 0, done.stderr
+    assert (home / "LICENSE").read_bytes() == (CHECKOUT / "LICENSE").read_bytes()
+    (tmp_path / "self_test.py").write_text(SELF_TEST)
+    slicer = driver.Slicer(BARE_HOST, home, tmp_path)
+    slicer.forget_packages()
+    slicer.run("self-test", driver.HEADLESS, "self_test.py", home)
 
 
-@pytest.mark.parametrize(("bad", "good", "statuses"), [(0, 1, {0, 3}), (1, 1, {1}), (0, 0, {2})])
-def test_the_folder_script_runs_from_a_checkout_and_exits_truly(
-    tmp_path, small_files, a_models_folder, bad, good, statuses
-):
-    (scans := tmp_path / "scans").mkdir()
-    if good:
-        shutil.copy(small_files[0], scans / "good.nii.gz")
-    if bad:
-        (scans / "bad.nii.gz").write_bytes(b"not an image")
-    script = MODULE_FILE.parent / "Scripts" / "segment_folder.py"
-    arguments = script, "scans", "-o", "out", "--models", a_models_folder
-    done = run_in_bare_host(PYTHON_SCRIPT, *arguments, folder=tmp_path)
-    assert done.returncode in statuses, done.stdout + done.stderr
-    assert Path(tmp_path, "out", "good_dseg.nii.gz").exists() == bool(good)
-    assert ("bad.nii.gz" in done.stdout) == bool(bad)
+def test_the_whole_job_from_a_checkout_with_only_what_slicer_ships(tmp_path, a_coarse_head):
+    (folder := tmp_path / "Zoë's run").mkdir()
+    driver.walk(BARE_HOST, folder, a_coarse_head)
+    assert "Installed jinja2" in (folder / "panel.log").read_text()
+
+
+def test_slicers_python_cannot_import_the_engine(tmp_path):
+    """Or no test here would notice a child that imports it before the bootstrap."""
+    command = ["PythonSlicer", "-c", "import numpy, SimilarityEnsembleLib.errors"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "No module named 'SimilarityEnsembleLib" in done.stderr
 
 
 def test_slicer_is_asked_for_exactly_the_engines_dependencies():

@@ -1,13 +1,13 @@
 import json
 
-import ctk
 import numpy as np
 import pytest
 import qt
 import SimpleITK as sitk
 import slicer
 from slicer.util import arrayFromVolume
-from slicer_host import user
+from walkthrough import user
+from walkthrough.dialogs import answers
 
 
 def repaint_as_white_matter(panel, volume):
@@ -47,7 +47,7 @@ def test_volumes_exports_and_the_report_follow_edits(
     assert (summary["edited"], summary["quality"]) == (True, nodes.quality)
 
     written = exported.stat().st_mtime_ns
-    ctk.ctkMessageBox.answers.append(False)
+    answers.append(False)
     export_into(applied, tmp_path, monkeypatch)
     assert "Replace" in dialogs.pop().text
     assert exported.stat().st_mtime_ns == written

@@ -1,7 +1,7 @@
 import numpy as np
 import slicer
 from slicer.util import arrayFromVolume
-from slicer_host import user
+from walkthrough import user
 
 
 def test_the_outline_and_an_overlay_are_the_default(applied):
@@ -43,7 +43,7 @@ def test_side_by_side_has_labels_left_and_the_overlay_right_in_linked_views(appl
     user.click(applied, applied.view.side_by_side)
     left, right = user.view("Red"), user.view("Yellow")
     assert slicer.app.layoutManager().layout == slicer.vtkMRMLLayoutNode.SlicerLayoutSideBySideView
-    assert np.allclose(left.ras(), right.ras())
+    assert np.allclose(user.ras_of_pixels("Red"), user.ras_of_pixels("Yellow"))
     is_purple = [
         (p[..., 2] > p[..., 1] + 5) & (p[..., 0] > p[..., 1])
         for p in (left.pixels(), right.pixels())

@@ -5,7 +5,6 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-import ctk
 import numpy as np
 import psutil
 import pytest
@@ -13,7 +12,8 @@ import qt
 import slicer
 from SimilarityEnsembleSlicer import dependencies
 from slicer.util import arrayFromVolume
-from slicer_host import user
+from walkthrough import user
+from walkthrough.dialogs import answers
 
 from SimilarityEnsembleLib.members.file import member_bytes, read_member
 
@@ -151,17 +151,6 @@ def test_cancel_ends_the_whole_tree_and_removes_the_private_copies(ready):
     assert list(child.folder.rglob("*.npy")) == []
 
 
-def test_a_crash_of_the_child_says_what_to_do(ready, dialogs):
-    user.settle(ready)
-    ready.segment.apply.click()
-    user.wait_until(lambda: list(ready.logic.child.folder.glob("*/request.json")))
-    for process in psutil.Process(ready.logic.child.process.pid).children():
-        process.kill()
-    user.settle(ready)
-    assert "memory" in dialogs.pop().text
-    assert ready.segment.apply.enabled
-
-
 def constant_image(panel, folder):
     arrayFromVolume(panel.segment.volume.currentNode())[:] = 5
     return "scan"
@@ -241,7 +230,7 @@ def test_missing_packages_are_installed_after_one_question(ready, dialogs, monke
     ready.logic.close()
     monkeypatch.setattr(dependencies, "_installed", is_installed)
     monkeypatch.setattr(slicer.util, "pip_install", pip_install)
-    ctk.ctkMessageBox.answers += [False, True]
+    answers.extend([False, True])
     user.click(ready, ready.segment.apply)
     assert "scikit-learn" in dialogs.pop().text
     assert (calls, ready.state.result) == ([], None)

@@ -7,7 +7,7 @@ import qt
 import SimpleITK as sitk
 import slicer
 from slicer.util import arrayFromVolume
-from slicer_host import user
+from walkthrough import user
 
 from SimilarityEnsembleLib import Ensemble, Settings
 from SimilarityEnsembleLib.resources import STARTER_FOLDER
@@ -19,7 +19,11 @@ def test_strokes_painted_in_segment_editor_reweight_the_members(
     before = applied.state.result.weights
     user.click(applied, applied.teach.paint)
     told = slicer.util.getModuleWidget("SegmentEditor").editor._told
-    assert (slicer.app._selected_module, told["volume"]) == ("SegmentEditor", a_volume)
+    assert (slicer.util.moduleSelector().selectedModule, told["volume"]) == (
+        "SegmentEditor",
+        a_volume,
+    )
+    user.open_panel()
     user.click(applied, applied.teach.use_strokes)
     assert "label" in dialogs.pop().text
 

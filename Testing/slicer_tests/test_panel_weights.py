@@ -5,7 +5,7 @@ import SimpleITK as sitk
 import slicer
 from SimilarityEnsembleSlicer.panel.chart import Bar, WeightChart
 from slicer.util import arrayFromVolume
-from slicer_host import user
+from walkthrough import user
 
 from SimilarityEnsembleLib import Settings
 

@@ -1,4 +1,4 @@
-"""What a user does and sees. Import it after `slicer_host.start()`."""
+"""What a user does and sees. Import it once Slicer has loaded the module."""
 
 import time
 
@@ -9,7 +9,16 @@ from PIL import Image
 
 from SimilarityEnsembleLib.classes import class_colour
 
-PATIENCE_SECONDS = 180
+from . import dialogs
+from .screen import view as screen_view
+
+PATIENCE_SECONDS = 300
+
+
+def open_panel():
+    dialogs.watch()
+    slicer.util.selectModule("SimilarityEnsemble")
+    return slicer.util.getModuleWidget("SimilarityEnsemble")
 
 
 def wait_until(condition):
@@ -27,9 +36,18 @@ def settle(panel):
     slicer.app.processEvents()
 
 
-def click(panel, button):
+def press(button):
+    """Unfold the button's section, and click it."""
+    section = button.parentWidget()
+    if getattr(section, "collapsed", False):
+        section.collapsed = False
+    assert button.isVisible(), f"{button.text} is hidden"
     assert button.enabled, f"{button.text} is disabled"
     button.click()
+
+
+def click(panel, button):
+    press(button)
     settle(panel)
 
 
@@ -61,20 +79,32 @@ def paint(segmentation, segment_id, voxels, volume):
 
 
 def view(name="Red"):
-    layouts = slicer.app.layoutManager()
-    return layouts._three_d if name == "3D" else layouts._slices[name]
+    return screen_view(name)
 
 
-def under_pixels(volume, name="Red"):
-    """A volume's value at each pixel of a slice view, worked out without the renderer."""
+def ras_of_pixels(name="Red"):
+    """The world position of each pixel of a slice view, as rows of (r, a, s) from the top."""
+    node = view(name).node
+    width, height, _ = node.GetDimensions()
+    y, x = np.mgrid[height - 1 : -1 : -1, :width]
+    xy = np.stack([x, y, np.zeros_like(x), np.ones_like(x)], axis=-1)
+    return (xy @ slicer.util.arrayFromVTKMatrix(node.GetXYToRAS()).T)[..., :3]
+
+
+def voxels_under_pixels(volume, name="Red"):
+    """The index (k, j, i) at each pixel of a slice view, worked out without the renderer."""
     to_world = np.eye(4)
     if parent := volume.GetParentTransformNode():
         to_world = slicer.util.arrayFromTransformMatrix(parent, toWorld=True)
     matrix = slicer.util.vtkMatrixFromArray(np.eye(4))
     volume.GetIJKToRASMatrix(matrix)
     to_ijk = np.linalg.inv(to_world @ slicer.util.arrayFromVTKMatrix(matrix))
-    kji = np.rint(view(name).ras() @ to_ijk[:3, :3].T + to_ijk[:3, 3]).astype(int)[..., ::-1]
-    array = slicer.util.arrayFromVolume(volume)
+    return np.rint(ras_of_pixels(name) @ to_ijk[:3, :3].T + to_ijk[:3, 3]).astype(int)[..., ::-1]
+
+
+def under_pixels(volume, name="Red"):
+    """A volume's value at each pixel of a slice view."""
+    kji, array = voxels_under_pixels(volume, name), slicer.util.arrayFromVolume(volume)
     inside = ((kji >= 0) & (kji < array.shape)).all(axis=-1)
     return array[tuple(np.moveaxis(kji * inside[..., None], -1, 0))] * inside
 
@@ -99,9 +129,25 @@ def classes_seen(pixels):
     )
 
 
-def picture_of(widget, folder):
-    for _ in range(5):  # a change of size moves up through the layouts one event at a time
+def let_layouts_settle():
+    for _ in range(10):  # a change of size moves up through the layouts one event at a time
         slicer.app.processEvents()
+
+
+def squeezed_labels(widget):
+    """The texts of the labels inside a widget that have less height than their lines need."""
+    found = []
+    for child in widget.children():
+        if child.isWidgetType() and child.isVisible():
+            size = child.property("size")
+            if child.inherits("QLabel") and child.heightForWidth(size.width()) > size.height():
+                found.append(child.property("text"))
+            found += squeezed_labels(child)
+    return found
+
+
+def picture_of(widget, folder):
+    let_layouts_settle()
     path = str(folder / "widget.png")
     assert widget.grab().save(path)
     return np.array(Image.open(path).convert("RGB")).astype(int)

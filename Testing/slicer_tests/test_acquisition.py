@@ -1,0 +1,57 @@
+"""A volume under the transform that Slicer's DICOM module adds to an irregular series."""
+
+import nibabel as nib
+import numpy as np
+import pytest
+import slicer
+import vtk
+from slicer.util import arrayFromVolume
+
+from SimilarityEnsembleLib import InputError
+
+
+def put_slices_off_by(volume, shifts_mm):
+    """One RAS shift for each slice, laid out as that module does."""
+    grid, axes = vtk.vtkImageData(), vtk.vtkMatrix4x4()
+    columns, rows, _ = volume.GetImageData().GetDimensions()
+    grid.SetOrigin(volume.GetOrigin())
+    grid.SetDimensions(2, 2, len(shifts_mm))
+    grid.SetSpacing(np.multiply(volume.GetSpacing(), (columns, rows, 1)))
+    grid.AllocateScalars(vtk.VTK_DOUBLE, 3)
+    volume.GetIJKToRASDirectionMatrix(axes)
+    transform = slicer.vtkOrientedGridTransform()
+    transform.SetGridDirectionMatrix(axes)
+    transform.SetDisplacementGridData(grid)
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLGridTransformNode")
+    node.SetAndObserveTransformToParent(transform)
+    slicer.util.arrayFromGridTransform(node)[:] = shifts_mm[:, None, None]
+    volume.SetAndObserveTransformNodeID(node.GetID())
+
+
+def test_tilted_slices_give_the_volumes_and_the_files_of_the_sheared_scan(
+    logic, a_volume, small_files, a_models_folder, an_ensemble, tmp_path
+):
+    square, lean = nib.load(small_files[0]), np.array([0, 1.5, -0.25])
+    affine = square.affine.copy()
+    affine[:3, 2] += lean
+    nib.save(nib.Nifti1Image(square.dataobj, affine), tmp_path / "sheared.nii.gz")
+    wanted = an_ensemble.segment(tmp_path / "sheared.nii.gz")
+
+    put_slices_off_by(a_volume, np.outer(range(square.shape[2]), lean))
+    nodes = logic.segment(a_volume, a_models_folder)
+    assert nodes.volumes_ml == pytest.approx(wanted.volumes_ml, rel=1e-4)
+    assert nodes.summary["volumes_ml"] == pytest.approx(nodes.volumes_ml)
+    logic.export(nodes, tmp_path / "out")
+    assert nib.load(tmp_path / "out/scan_dseg.nii.gz").affine == pytest.approx(affine, abs=1e-4)
+
+
+def test_a_missing_slice_is_refused_until_the_transform_is_hardened(
+    logic, a_volume, a_models_folder
+):
+    shifts = np.zeros((len(arrayFromVolume(a_volume)), 3))
+    shifts[15:, 2] = 5
+    put_slices_off_by(a_volume, shifts)
+    with pytest.raises(InputError, match=r"5 to 10 mm apart.*harden"):
+        logic.segment(a_volume, a_models_folder)
+    a_volume.HardenTransform()
+    assert logic.segment(a_volume, a_models_folder).volumes_ml["GM"] > 0
