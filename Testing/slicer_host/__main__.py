@@ -14,6 +14,8 @@ from pathlib import Path
 
 from . import python, start
 
+FRESH = ("disable-settings", "ignore-slicerrc")  # the host has neither
+
 
 def start_again():
     os.environ[python.SOURCE] = sysconfig.get_path("purelib")
@@ -26,29 +28,27 @@ def start_again():
 
 def run():
     parser = argparse.ArgumentParser(allow_abbrev=False)
-    for flag in ("no-main-window", "no-splash", "disable-settings", "ignore-slicerrc"):
+    for flag in ("no-main-window", "exit-after-startup", "no-splash", *FRESH):
         parser.add_argument(f"--{flag}", action="store_true")
-    parser.add_argument("--additional-module-path", type=Path)
-    parser.add_argument("--python-script")
+    parser.add_argument("--additional-module-path", type=Path, required=True)
+    parser.add_argument("--python-script", required=True)
     options, rest = parser.parse_known_args()
     app = start(window=not options.no_main_window)
-    app.commandOptions().runPythonAndExit = options.python_script is None
 
     import slicer
 
     from .window import load_module
 
-    if options.additional_module_path:
-        for path in options.additional_module_path.glob("*.py"):
-            load_module(path)
-    sys.argv, status = [options.python_script, *rest] if options.python_script else rest, 0
+    for path in options.additional_module_path.glob("*.py"):
+        load_module(path)
+    sys.argv, status = [options.python_script, *rest], 0
     try:
         code = compile(Path(sys.argv[0]).read_bytes(), sys.argv[0], "exec")
         exec(code, {"__name__": "__main__", "__file__": sys.argv[0], "slicer": slicer})
     except Exception:  # noqa: BLE001 (as the application does)
         traceback.print_exc()
         status = 1
-    if app.commandOptions().runPythonAndExit:
+    if options.exit_after_startup:
         return status
     if app._status is None:
         raise SystemExit("Nothing told Slicer to exit, so it would now run on for ever.")

@@ -64,6 +64,9 @@ class MainWindow(qt.QScrollArea):
         qt.QScrollArea.__init__(self)
         self.setObjectName("qSlicerMainWindow")
         self.setWidgetResizable(True)
+        self._contents, self._taken = qt.QWidget(), []
+        self._column = qt.QVBoxLayout(self._contents)
+        self.setWidget(self._contents)
         self.resize(500, 800)
         self.show()
         self._selector = SimpleNamespace(selectModule=self._select, selectedModule="")
@@ -75,8 +78,11 @@ class MainWindow(qt.QScrollArea):
         if name != self._selector.selectedModule:
             self._selector.selectedModule = name
             shown = slicer.util.getModule(name).widgetRepresentation()
-            self.takeWidget()
-            self.setWidget(shown)
+            if item := self._column.takeAt(0):
+                self._taken.append(item)  # Slicer never deletes it, and stale heights follow
+                item.widget().hide()
+                item.widget().setParent(None)
+            self._column.addWidget(shown)
             shown.show()
             shown.self().enter()
 

@@ -63,7 +63,7 @@ def test_the_self_test_passes_with_no_window_from_what_cmake_installs(tmp_path):
     (tmp_path / "self_test.py").write_text(SELF_TEST)
     slicer = driver.Slicer(BARE_HOST, home, tmp_path)
     slicer.forget_packages()
-    slicer.run("self-test", driver.HEADLESS, "self_test.py", home)
+    slicer.run("self-test", *driver.HEADLESS, "self_test.py", home)
 
 
 def test_the_whole_job_from_a_checkout_with_only_what_slicer_ships(tmp_path, a_coarse_head):

@@ -7,7 +7,7 @@ from SimilarityEnsembleSlicer.panel.chart import Bar, WeightChart
 from slicer.util import arrayFromVolume
 from walkthrough import user
 
-from SimilarityEnsembleLib import Settings
+from SimilarityEnsembleLib import Ensemble, Settings
 
 
 @pytest.fixture(scope="module")
@@ -189,3 +189,20 @@ def test_unfamiliar_voxels_light_up_where_the_scan_is_odd(ready, a_volume):
     is_lit = (np.ptp(pixels, axis=-1) > 10) & (pixels[..., 2] > 150)
     assert is_lit[under == 260].mean() > 0.8
     assert is_lit[(under > 0) & (under < 260)].mean() < 0.2
+
+
+def test_texts_keep_their_room_after_a_visit_to_another_module(applied):
+    slicer.util.selectModule("SegmentEditor")
+    user.open_panel()
+    for status in ("", "A sentence that needs several lines. " * 8, ""):
+        applied.state.status = status
+        applied.enter()
+        user.let_layouts_settle()
+        assert user.crowded_labels(applied.parent) == []
+    assert not applied.segment.status.isVisible()
+
+
+def test_p_is_the_starters_before_any_ensemble_has_been_read(panel):
+    panel.state.ensemble = None
+    panel.state.parameters.show()
+    assert panel.weights.power.value == Ensemble.load().power

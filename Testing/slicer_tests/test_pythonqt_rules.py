@@ -11,7 +11,7 @@ SOURCES = sorted(MODULE_FILE.parent.rglob("*.py"))
 # Calls that look like a property's getter, on receivers that are not QObjects.
 NOT_PROPERTIES = {
     *("self.fontMetrics().height", "event.pos", "event.pos().x", "event.pos().y", "event.rect"),
-    "parent.layout",
+    *("event.size", "event.size().width", "event.oldSize().width", "parent.layout"),
 }
 
 

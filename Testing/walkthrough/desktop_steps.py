@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pydicom
 import SimpleITK as sitk
 import slicer
 from SimilarityEnsembleSlicer.batch import segment_folder
@@ -18,7 +19,7 @@ def _import_series(visit, series):
     slicer.mrmlScene.Clear(0)
     with DICOMUtils.TemporaryDICOMDatabase(str(visit.folder / "dicom-database")) as database:
         DICOMUtils.importDicom(str(series), database)
-        [key] = DICOMUtils.loadPatientByUID(*database.patients())
+        key, *_transform = DICOMUtils.loadPatientByUID(*database.patients())
     user.settle(user.open_panel())
     user.choose(visit.panel.segment.models, "Starter")
     volume = slicer.mrmlScene.GetNodeByID(key)
@@ -31,8 +32,13 @@ def dicom_with_tilted_slices(visit):
     from inputs import writers  # which needs the packages that Apply installed
 
     voxels, affine = writers.voxels_and_affine(sitk.ReadImage(SAMPLE_SCAN)[::2, ::2, ::2])
-    affine[1, 2] = 0.5
+    affine[1, 2] = 0.4567
     series = writers.dicom(visit.folder / "dicom", voxels, affine)
+    for path in series.iterdir():  # rounded positions are enough for an acquisition transform
+        header = pydicom.dcmread(path)
+        header.ImagePositionPatient = [f"{x:.2f}" for x in header.ImagePositionPatient]
+        header.PatientID = "1"
+        header.save_as(path)
     _import_series(visit, series)
     visit.click(visit.panel.segment.apply)
     out = visit.folder / "dicom-results"

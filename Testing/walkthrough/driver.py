@@ -18,7 +18,7 @@ HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[1]
 SAMPLE = CHECKOUT / "Resources" / "Sample" / "colin27.nii.gz"
 FRESH = ("--no-splash", "--disable-settings", "--ignore-slicerrc")
-HEADLESS = "--no-main-window"
+HEADLESS = ("--no-main-window", "--exit-after-startup", "--python-script")
 PATIENCE_SECONDS = 3600
 
 
@@ -35,7 +35,7 @@ class Slicer:
     def __init__(self, launcher, module, folder):
         self._command = [*launcher, *FRESH, "--additional-module-path", module]
         self._folder, self._packages = folder, {}
-        self.run("probe", HEADLESS, HERE / "probe.py")
+        self.run("probe", *HEADLESS, HERE / "probe.py")
         self.about = json.loads((folder / "slicer.json").read_text())
         self._site = Path(self.about.pop("packages")).relative_to("PREFIX")
 
@@ -49,7 +49,7 @@ class Slicer:
     def run(self, name, *arguments, status=0):
         """Returns what Slicer printed."""
         log = self._folder / f"{name}.log"
-        with log.open("wb") as output:
+        with log.open("ab") as output:  # Slicer rewinds its output at exit
             ended = subprocess.run(
                 list(map(str, [*self._command, *arguments])),
                 cwd=self._folder,
@@ -65,14 +65,18 @@ class Slicer:
         return printed
 
 
-def voxels_of(nifti):
-    content = gzip.decompress(nifti.read_bytes())
-    return content[int(struct.unpack_from("f", content, 108)[0]) :]
+def slices_of(labels):
+    """In one order along the third axis, which Slicer reverses when it loads some files."""
+    content = gzip.decompress(labels.read_bytes())
+    columns, rows = struct.unpack_from("2h", content, 42)
+    step = max(struct.unpack_from("12f", content, 280)[2::4], key=abs)
+    starts = range(352, len(content), columns * rows)
+    return [content[start : start + columns * rows] for start in starts][:: 1 if step > 0 else -1]
 
 
 def run_the_panel(slicer, folder, scan):
     slicer.forget_packages()
-    slicer.run("panel", HERE / "in_window.py", folder, *filter(None, [scan]))
+    slicer.run("panel", "--python-script", HERE / "in_window.py", folder, *filter(None, [scan]))
     check((folder / "finished").exists(), "Slicer ended before the last step.")
 
 
@@ -81,15 +85,15 @@ def run_the_manuals_script(slicer, folder):
     code = page.partition("```python")[2].partition("```")[0]
     (folder / "script.py").write_text(code, "utf-8")
     slicer.forget_packages()
-    slicer.run("script", HEADLESS, "script.py")
+    slicer.run("script", *HEADLESS, "script.py")
     check((folder / "out" / "Colin27_report.html").exists(), "The script wrote no report.")
     (folder / "bad.py").write_text(code.replace("segment(volume)", "segment(None)"), "utf-8")
-    printed = slicer.run("script-with-bad-input", HEADLESS, "bad.py", status=1)
+    printed = slicer.run("script-with-bad-input", *HEADLESS, "bad.py", status=1)
     check("InputError" in printed, "The script did not say why it failed.")
 
 
 def run_the_folder_script(slicer, folder, scan, module):
-    script = HEADLESS, "--python-script", module / "Scripts" / "segment_folder.py"
+    script = "--no-main-window", "--python-script", module / "Scripts" / "segment_folder.py"
     arguments = "scans", "-o", "cohort"
     (folder / "scans").mkdir()
     shutil.copy(scan, folder / "scans")
@@ -99,7 +103,7 @@ def run_the_folder_script(slicer, folder, scan, module):
         check("--install" in printed, "The folder script did not say what it lacks.")
     slicer.run("folder", *script, "--install", *arguments)
     [own], [panels] = ((folder / name).glob("*_dseg.nii.gz") for name in ("cohort", "panel"))
-    check(voxels_of(own) == voxels_of(panels), "The panel's labels are not the command line's.")
+    check(slices_of(own) == slices_of(panels), "The panel's labels are not the command line's.")
     (folder / "scans" / "broken.nii.gz").write_bytes(b"not an image")
     printed = slicer.run("folder-with-a-bad-scan", *script, *arguments, status=1)
     check("broken.nii.gz" in printed, "The folder script did not name the bad scan.")

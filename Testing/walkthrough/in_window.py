@@ -2,6 +2,7 @@
 
 import sys
 import time
+import traceback
 from pathlib import Path
 
 import slicer
@@ -36,14 +37,19 @@ def walk(folder, scan=None):
             step(visit)
             seconds = time.monotonic() - start
             user.let_layouts_settle()
-            squeezed = user.squeezed_labels(visit.panel.parent)
-            assert not squeezed, squeezed
+            crowded = user.crowded_labels(visit.panel.parent)
+            assert not crowded, crowded
             assert (dialogs.shown, dialogs.answers, raised) == ([], [], []), (dialogs.shown, raised)
         finally:
             take_pictures(visit, name)
         print(f"passed {name} in {seconds:.1f} s", flush=True)
-    slicer.mrmlScene.Clear(0)  # or Slicer would ask whether to save it
     (folder / "finished").touch()
 
 
-walk(*map(Path, sys.argv[1:]))
+try:
+    walk(*map(Path, sys.argv[1:]))
+except Exception:  # noqa: BLE001 (Slicer would print it, and then run on for ever)
+    traceback.print_exc()
+    slicer.util.exit(1)
+else:
+    slicer.util.exit(0)

@@ -32,7 +32,7 @@ def view(name):
 
 
 def set_theme(theme):
-    appearance = slicer.app.settingsDialog().panel("Appearance")
+    appearance = slicer.app.settingsDialog().findChild("qSlicerSettingsStylesPanel")
     appearance.setProperty("currentStyle", f"{theme.title()} Slicer")
 
 

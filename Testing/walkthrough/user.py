@@ -134,15 +134,16 @@ def let_layouts_settle():
         slicer.app.processEvents()
 
 
-def squeezed_labels(widget):
-    """The texts of the labels inside a widget that have less height than their lines need."""
-    found = []
-    for child in widget.children():
-        if child.isWidgetType() and child.isVisible():
-            size = child.property("size")
-            if child.inherits("QLabel") and child.heightForWidth(size.width()) > size.height():
-                found.append(child.property("text"))
-            found += squeezed_labels(child)
+def crowded_labels(widget):
+    """The texts of the labels inside a widget that lack room for their lines, or lie on another."""
+    found, parts = [], [c for c in widget.children() if c.isWidgetType() and c.isVisible()]
+    for part in parts:
+        if part.inherits("QLabel"):
+            area, others = part.property("geometry"), (p for p in parts if p is not part)
+            overlaps = any(area.intersects(other.property("geometry")) for other in others)
+            if overlaps or part.heightForWidth(area.width()) > area.height():
+                found.append(part.property("text"))
+        found += crowded_labels(part)
     return found
 
 

@@ -101,7 +101,8 @@ class WeightChart(qt.QWidget):
         name = metrics.elidedText(bar.name, qt.Qt.ElideMiddle, left - step - GAP)
         painter.drawText(step, baseline, name)
         weights = [bar.weight] if bar.other_weight is None else [bar.weight, bar.other_weight]
-        room = self.width - left - metrics.horizontalAdvance(" / ".join(["100.0%"] * len(weights)))
+        widest = metrics.horizontalAdvance(" / ".join(["100.0%"] * len(weights)))
+        room = self.width - left - widest - 2 * GAP
         lengths = [round(room * weight / longest) for weight in weights]
         thickness = (step - GAP) // len(weights)
         painter.fillRect(left, top + GAP // 2, lengths[0], thickness, qt.QColor(bar.colour))

@@ -41,9 +41,25 @@ def row(*widgets: Widget, stretch_first: bool = False) -> Any:
     return layout
 
 
+class _WrappedLabel(qt.QLabel):
+    """Claims the height of its lines as a minimum.
+
+    Once the user has left a module and come back, Slicer's layout never again asks it for its
+    height at a given width. Labels that grow would then overlap their neighbours.
+    """
+
+    def claim_height(self) -> None:
+        self.setMinimumHeight(0)
+        self.setMinimumHeight(max(0, self.heightForWidth(self.width)))
+
+    def resizeEvent(self, event: Any) -> None:
+        if event.size().width() != event.oldSize().width():
+            self.claim_height()
+
+
 def label(text: str = "", *, rich: bool = False) -> Widget:
     """Plain unless asked, because names come from users."""
-    widget = qt.QLabel(text)
+    widget = _WrappedLabel(text)
     widget.setTextFormat(qt.Qt.RichText if rich else qt.Qt.PlainText)
     widget.setWordWrap(True)
     widget.setTextInteractionFlags(qt.Qt.TextSelectableByMouse)
@@ -53,6 +69,7 @@ def label(text: str = "", *, rich: bool = False) -> Widget:
 def say(widget: Widget, text: str) -> None:
     """Give a label its text, and no room while it has none."""
     widget.setText(text)
+    widget.claim_height()
     widget.setVisible(bool(text))
 
 

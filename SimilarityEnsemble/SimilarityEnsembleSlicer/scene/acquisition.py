@@ -1,7 +1,7 @@
 """Where the scanner put a volume's slices.
 
-Slicer's DICOM module loads every series on a square, even grid. If the slices lie elsewhere, as
-when they are tilted, it adds a grid transform with one vector at each corner of each slice. That
+Slicer's DICOM module loads every series on an even grid. If a slice lies over 0.001 mm from its
+place on it, the module adds a grid transform with one vector at each corner of each slice. That
 transform is part of the scan's geometry, unlike one that a user adds.
 """
 
