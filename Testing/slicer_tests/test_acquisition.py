@@ -6,6 +6,7 @@ import pytest
 import slicer
 import vtk
 from slicer.util import arrayFromVolume
+from vtk.util.numpy_support import vtk_to_numpy
 
 from SimilarityEnsembleLib import InputError
 
@@ -18,17 +19,17 @@ def put_slices_off_by(volume, shifts_mm):
     grid.SetDimensions(2, 2, len(shifts_mm))
     grid.SetSpacing(np.multiply(volume.GetSpacing(), (columns, rows, 1)))
     grid.AllocateScalars(vtk.VTK_DOUBLE, 3)
+    vtk_to_numpy(grid.GetPointData().GetScalars())[:] = shifts_mm.repeat(4, axis=0)
     volume.GetIJKToRASDirectionMatrix(axes)
     transform = slicer.vtkOrientedGridTransform()
     transform.SetGridDirectionMatrix(axes)
     transform.SetDisplacementGridData(grid)
     node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLGridTransformNode")
     node.SetAndObserveTransformToParent(transform)
-    slicer.util.arrayFromGridTransform(node)[:] = shifts_mm[:, None, None]
     volume.SetAndObserveTransformNodeID(node.GetID())
 
 
-def test_tilted_slices_give_the_volumes_and_the_files_of_the_sheared_scan(
+def test_slices_that_the_transform_tilts_give_the_volumes_and_the_files_of_the_sheared_scan(
     logic, a_volume, small_files, a_models_folder, an_ensemble, tmp_path
 ):
     square, lean = nib.load(small_files[0]), np.array([0, 1.5, -0.25])

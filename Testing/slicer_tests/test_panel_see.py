@@ -19,6 +19,7 @@ def test_each_overlay_is_drawn_with_its_opacity_and_its_own_legend(applied):
     user.settle(applied)
     nodes, legends = applied.state.result, set()
     user.choose(applied.view.labels, "Hidden")
+    assert nodes.segmentation.GetDisplayNode().GetVisibility2DOutline()  # or Slicer warns
     applied.view.opacity.value = 1.0
     maps = {f"{name} probability": node for name, node in nodes.probabilities.items()}
     for text, node in (maps | {"Uncertainty": nodes.uncertainty}).items():

@@ -69,7 +69,7 @@ def show(
     with slicer.util.NodeModify(display):
         display.SetVisibility2D(labels != "hidden" and (split or not member))
         display.SetVisibility2DFill(labels == "filled")
-        display.SetVisibility2DOutline(labels == "outline")
+        display.SetVisibility2DOutline(labels != "filled")  # Slicer warns if both are off
         display.SetOpacity2DFill(_FILL_OPACITY)
         display.RemoveAllViewNodeIDs()
         if split:
