@@ -50,7 +50,8 @@ def test_a_broken_package_is_named_at_every_door(ready, break_numpy, dialogs, tm
     break_numpy("raise ImportError('built for another Python\\nSee the manual.')")
     cause = "The engine died: ImportError: built for another Python"
     ready.segment.describe()
-    user.settle(ready)
+    user.click(ready, ready.segment.apply)  # as on first use, both wait for one child
+    assert cause in dialogs.pop().text
     assert cause in ready.segment.contents.text
     for button in (ready.segment.details, ready.segment.apply):
         user.click(ready, button)

@@ -108,6 +108,13 @@ class Child:
     def stop(self) -> None:
         """End the whole process tree, and remove every temporary file."""
         if self.process:
+            # Kept for every job under way, whichever of them noticed the end.
+            status = self.process.poll()
+            self._why_ended = (
+                EngineError("The engine was stopped during the job. Try again.")
+                if status is None
+                else _death(self.folder, status)
+            )
             self._end()
         self.process = None
         self.holds.clear()
@@ -120,9 +127,13 @@ class Child:
     @contextmanager
     def job(self) -> Iterator[Job]:
         self.revive()
-        job = Job.create(self.folder)
+        job, process = Job.create(self.folder), self.process
         try:
             yield job
+        except FileNotFoundError:
+            if self.process is process:
+                raise
+            raise self._why_ended from None
         finally:
             job.remove()
 
@@ -144,12 +155,10 @@ class Child:
                 if "weights" in event or event is news[-1]:
                     await pause(**event)
             if has_ended:
-                error = _death(self.folder, process.returncode)
                 self.stop()
-                raise error
-            if not news:
+            elif not news:
                 await pause()
-        raise EngineError("The engine was stopped during the job. Try again.")
+        raise self._why_ended
 
     async def call(self, action: str, /, **arguments: Any) -> Any:
         """`ask`, for an action that neither takes nor gives arrays."""
@@ -158,11 +167,12 @@ class Child:
 
 
 def _death(folder: Path, status: int) -> EngineError:
-    output = (folder / LOG).read_text("utf-8", "replace").strip()
+    log = folder / LOG  # which a child that ended in good order has removed
+    output = log.read_text("utf-8", "replace").strip() if log.exists() else ""
     # The second is what faulthandler writes for a crash on Windows, which has no signals.
     if told := re.findall(f"^(?:{entry.LAST_WORDS}|Windows fatal exception: )(.+)", output, re.M):
         cause = told[-1]
-    elif shutil.disk_usage(folder).free < FULL_BELOW_BYTES:  # it could not even write why
+    elif shutil.disk_usage(folder.parent).free < FULL_BELOW_BYTES:  # it could not even write why
         cause = f"the disk of the temporary folder {folder.parent} is full"
     else:
         cause = f"it gave no reason, and PythonSlicer ended with status {status}"
