@@ -1,6 +1,7 @@
 """Names that follow content."""
 
 import hashlib
+from pathlib import Path
 
 import numpy as np
 
@@ -14,3 +15,12 @@ def content_hash(*parts: object) -> str:
         else:
             digest.update(repr(part).encode())
     return digest.hexdigest()[:20]
+
+
+def file_checksum(path: Path) -> str | None:
+    """SHA-256, or None if there is no such file."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except FileNotFoundError:
+        return None

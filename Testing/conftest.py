@@ -12,6 +12,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    if "shared_data" in item.fixturenames:
+        item.add_marker(pytest.mark.shared_data)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _no_spinning_blas_threads():
     """Tests run side by side, and idle BLAS threads would take the cores from them."""

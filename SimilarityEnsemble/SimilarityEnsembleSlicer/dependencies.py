@@ -7,18 +7,22 @@ import importlib
 import tempfile
 from importlib import metadata
 from pathlib import Path
+from subprocess import CalledProcessError
 
 import slicer
 from packaging.requirements import Requirement
 
+from .child.process import EngineError
+
 REQUIREMENTS = (
+    "beautifulsoup4>=4.12",
     "jinja2>=3.1",
-    "nibabel>=5.2",
+    "nibabel>=5.2.1",
     "scikit-learn>=1.5",
-    "threadpoolctl>=3.1",
+    "threadpoolctl>=3.5",
     "tqdm>=4.66",
 )
-SLICERS_OWN = ("numpy", "pillow", "scipy", "SimpleITK")  # replacing one can break Slicer
+SLICERS_OWN = ("numpy", "pillow", "pydicom", "scipy", "SimpleITK")  # replacing one can break Slicer
 
 
 def _installed(name: str) -> str | None:
@@ -45,5 +49,10 @@ def install() -> None:
         constraints = Path(folder, "constraints.txt")
         constraints.write_text("".join(pins))
         # Arguments in a list work in 5.10, which has no `constraints`, and in 5.12.
-        slicer.util.pip_install([*wanted, "--constraint", str(constraints)])
+        try:
+            slicer.util.pip_install([*wanted, "--constraint", str(constraints)])
+        except CalledProcessError as error:
+            raise EngineError(
+                "The installation failed. Check the internet connection, and try again."
+            ) from error
     importlib.invalidate_caches()

@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 
-from ..errors import InputError
+from ..errors import InputError, explain, lacks_memory
 from ..version import __version__
 from . import demo, evaluate, inspect, segment, simulate, train
 from .common import Status, say
@@ -37,9 +37,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         say(f"error: {error}", problem=True)
         return Status.REFUSED
-    except (OSError, MemoryError) as error:
-        from ..cohort.executor import explain
-
+    except (OSError, MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not lacks_memory(error):
+            raise
         say(f"error: {explain(error)} Finished results are kept.", problem=True)
         return Status.FAILED
     except KeyboardInterrupt:

@@ -57,9 +57,15 @@ def add_scheduler(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_training_options(parser: argparse.ArgumentParser, several_recipes: bool = False) -> None:
+def add_training_options(
+    parser: argparse.ArgumentParser, several_recipes: bool = False, needs_manifest: bool = True
+) -> None:
     parser.add_argument(
-        "manifest", type=Path, metavar="MANIFEST.csv", help="table with the columns image, labels"
+        "manifest",
+        type=Path,
+        nargs=None if needs_manifest else "?",
+        metavar="MANIFEST.csv",
+        help="table with the columns image, labels",
     )
     parser.add_argument(
         "--recipe",

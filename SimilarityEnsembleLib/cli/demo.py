@@ -23,10 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Status:
     from ..atomic import write_atomically
     from ..cohort.discovery import find_scans
-    from ..cohort.overview import overview_row
     from ..ensemble import Ensemble
-    from ..outputs.files import read_summary, write_to
+    from ..outputs.files import write_result
     from ..outputs.names import check_output_folder
+    from ..outputs.overview import overview_row
+    from ..outputs.record import read_summary
     from ..reports.picture import overlay_png
     from ..resources import SAMPLE_SCAN
 
@@ -36,9 +37,9 @@ def run(arguments: argparse.Namespace) -> Status:
     with progress_bar() as progress:
         result = Ensemble.load().segment(SAMPLE_SCAN, progress=progress)
         progress("Writing", 0.95)
-        write_to(result, entry.to, report=True)
+        write_result(result, arguments.output, entry.to.stem, report=True)
         write_atomically(picture, overlay_png(result))
-    row = overview_row(entry, read_summary(entry.to))
+    row = overview_row(entry.to, read_summary(entry.to))
     show_row(row)
     status = conclude([row], arguments.output)
     say(f"Look at {picture} and {entry.to.report}")

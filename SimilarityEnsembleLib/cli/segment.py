@@ -42,6 +42,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_settings(parser)
     parser.add_argument("--report", action="store_true", help="write an HTML page for each scan")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace results that you have edited"
+    )
+    parser.add_argument(
+        "--participant-label",
+        "--participant_label",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="LABEL",
+        help="in a BIDS dataset, only these subjects, with or without sub-",
+    )
     add_scheduler(parser)
 
 
@@ -58,12 +70,20 @@ def run(arguments: argparse.Namespace) -> Status:
             mask=arguments.mask,
             exclude=arguments.exclude,
             reference=arguments.reference,
+            participants=arguments.participant_label,
             report=arguments.report,
+            overwrite=arguments.overwrite,
             scheduler=arguments.scheduler,
             progress=progress,
             on_row=show_row,
+            on_skip=show_skipped,
         )
     return conclude(rows, arguments.output)
+
+
+def show_skipped(path: Path) -> None:
+    what = "has no" if path.is_dir() else "is not a"
+    say(f"Skipped {path}, which {what} T1w, T2w, PDw, FLAIR or UNIT1 magnitude image.")
 
 
 def show_row(row: dict[str, Any]) -> None:
@@ -72,7 +92,7 @@ def show_row(row: dict[str, Any]) -> None:
         return
     volumes = ", ".join(f"{name} {volume:.1f} ml" for name, volume in row["volumes_ml"].items())
     verdict = f"; verdict {row['verdict']}" if row["verdict"] else ""
-    say(f"{row['scan']}: {volumes}{verdict}{' (already done)' if row['resumed'] else ''}")
+    say(f"{row['scan']}: {volumes}{verdict}{row['done'].value if 'done' in row else ''}")
     for reason in row["reasons"]:
         say(f"  {reason}")
 

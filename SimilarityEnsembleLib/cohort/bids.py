@@ -1,23 +1,28 @@
 """Scans from a BIDS dataset, and results as its derivatives."""
 
 import json
+import os
 import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
-from ..atomic import write_atomically
+from ..atomic import SET_ASIDE, write_atomically, write_if_changed
 from ..errors import InputError
+from ..inputs.formats import image_suffix
+from ..inputs.tables import read_text
 from ..outputs.names import OVERVIEW_PAGE, VOLUMES_TABLE, Destination
+from ..outputs.record import Summary
 from ..version import __version__
 
 DESCRIPTION = "dataset_description.json"
 _PROGRAM = "SimilarityEnsemble"
-_SCAN = re.compile(r"(sub-[^_]+(?:_[a-z]+-[^_]+)*)_(T1w|T2w|PDw|PD)\.nii(?:\.gz)?")
+_SOURCE = "source"  # the name under which the derivatives link to their dataset
+_CONTRASTS = ("T1w", "T2w", "PDw", "PD", "FLAIR", "UNIT1")
+_SCAN = re.compile(rf"(sub-[^_]+(?:_[a-z]+-[^_]+)*)_({'|'.join(_CONTRASTS)})(?i:\.nii(?:\.gz)?)")
 _NOT_BIDS = (
-    "*_summary.json",
-    "*_report.html",
-    "*_uncertainty.nii.gz",
-    VOLUMES_TABLE,
-    OVERVIEW_PAGE,
+    *("*_summary.json", "*_report.html", "*_uncertainty.nii.gz"),
+    *(VOLUMES_TABLE, OVERVIEW_PAGE, SET_ASIDE),
 )
 
 
@@ -25,44 +30,96 @@ def is_dataset(folder: Path) -> bool:
     return (folder / DESCRIPTION).is_file()
 
 
-def dataset_scans(root: Path, out: Path) -> dict[Path, Destination]:
-    """The T1, T2 and PD magnitude images of every subject and session."""
+def dataset_scans(
+    root: Path, out: Path, participants: Sequence[str], on_skip: Callable[[Path], None]
+) -> dict[Path, Destination]:
+    """The magnitude images of the contrasts that we segment. `on_skip` gets the other images."""
     _check_output(out)
     scans = {}
-    for path in sorted([*root.glob("sub-*/anat/*"), *root.glob("sub-*/ses-*/anat/*")]):
-        match = _SCAN.fullmatch(path.name)
-        if not match or re.search("_part-(?!mag_)", path.name):
-            continue
-        entities, contrast = match.groups()
-        stem, _, described = entities.partition("_desc-")  # only a derivative has one
-        description = described + contrast.removeprefix("T1w")
-        scans[path] = Destination(out, stem, path.parent.relative_to(root), description)
+    for subject in _subjects(root, participants):
+        for path in sorted([*subject.glob("anat/[!.]*"), *subject.glob("ses-*/anat/[!.]*")]):
+            match = _SCAN.fullmatch(path.name)
+            if match and not re.search("_part-(?!mag_)", path.name):
+                entities, contrast = match.groups()
+                stem, _, described = entities.partition("_desc-")  # only a derivative has one
+                description = described + contrast.removeprefix("T1w")
+                scans[path] = Destination(out, stem, path.parent.relative_to(root), description)
+            elif image_suffix(path):
+                on_skip(path)
+        if not any(subject in path.parents for path in reversed(scans)):
+            on_skip(subject)
     if not scans:
         raise InputError(
-            f"The BIDS dataset {root} has no T1w, T2w or PDw image in sub-*/anat. "
+            f"The BIDS dataset {root} has no image in sub-*/anat that is {', '.join(_CONTRASTS)}. "
             "Give other images as files, or in a manifest."
         )
     return scans
 
 
-def describe_derivatives(out: Path) -> None:
-    description = {
+def _subjects(root: Path, participants: Sequence[str]) -> list[Path]:
+    present = {path.name: path for path in sorted(root.glob("sub-*")) if path.is_dir()}
+    wanted = {f"sub-{label.removeprefix('sub-')}" for label in participants}
+    if unknown := sorted(wanted - present.keys()):
+        raise InputError(f"{root} has no {', '.join(unknown)}. Check the participant labels.")
+    return [path for name, path in present.items() if name in wanted or not wanted]
+
+
+def describe_result(root: Path, image: Path, to: Destination, summary: Summary) -> None:
+    """Add what BIDS asks for and is missing. What is there may have the user's additions."""
+    _describe_derivatives(root, to.out)
+    source = f"bids:{_SOURCE}:{image.relative_to(root).as_posix()}"
+    sidecar: dict[str, Any] = {"Sources": [source]}
+    if "_space-" in to.stem:
+        sidecar["SpatialReference"] = source
+    if "_res-" in to.stem:
+        sidecar["Resolution"] = "That of the source image."
+    kinds = {
+        "dseg": {"Description": "Model-labelled classes, as named in dseg.tsv."},
+        "probseg": {"Description": "The probability of one class."},
+        "mask": {"Description": "The voxels that were segmented.", "Type": "Brain"},
+    }
+    for name in summary["files"]:
+        stem = name.removesuffix(".nii.gz")
+        path, kind = to.folder / f"{stem}.json", kinds.get(stem.rpartition("_")[2])
+        if kind and not path.exists():
+            write_atomically(path, _json_bytes(kind | sidecar))
+
+
+def _describe_derivatives(root: Path, out: Path) -> None:
+    description: dict[str, Any] = {
         "Name": "Tissue segmentation by SimilarityEnsemble",
         "BIDSVersion": "1.10.0",
         "DatasetType": "derivative",
         "GeneratedBy": [{"Name": _PROGRAM, "Version": __version__}],
     }
-    out.mkdir(parents=True, exist_ok=True)
-    for name, text in (
-        (DESCRIPTION, json.dumps(description, indent=2)),
-        (".bidsignore", "\n".join(_NOT_BIDS)),
-    ):
-        if not (out / name).exists():  # the user may have added authors or a licence
-            write_atomically(out / name, f"{text}\n".encode())
+    if is_dataset(out):
+        description = _description_of(out)
+    if _SOURCE not in (links := description.setdefault("DatasetLinks", {})):
+        root, place = root.resolve(), out.resolve()
+        is_inside = place.is_relative_to(root)
+        links[_SOURCE] = (
+            Path(os.path.relpath(root, place)).as_posix() if is_inside else root.as_uri()
+        )
+        write_atomically(out / DESCRIPTION, _json_bytes(description))
+    ignore = out / ".bidsignore"
+    lines = read_text(ignore).splitlines() if ignore.exists() else []
+    lines += [line for line in _NOT_BIDS if line not in lines]
+    write_if_changed(ignore, "".join(f"{line}\n" for line in lines).encode())
+
+
+def _json_bytes(content: dict[str, Any]) -> bytes:
+    return f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
+
+
+def _description_of(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_text(folder / DESCRIPTION)))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{folder / DESCRIPTION} is not a JSON object ({error}).") from error
 
 
 def _check_output(out: Path) -> None:
-    if is_dataset(out) and _PROGRAM.encode() not in (out / DESCRIPTION).read_bytes():
+    if is_dataset(out) and _PROGRAM not in repr(_description_of(out)):
         raise InputError(
             f"{out} is another BIDS dataset. Give the results a folder of their own, such as "
             "derivatives/similarity-ensemble."

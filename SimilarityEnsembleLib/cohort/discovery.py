@@ -1,13 +1,13 @@
 """From what the user typed to a list of scans, each with a place for its result."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
 from ..inputs.formats import FORMAT_NAMES, image_stem, image_suffix, is_dicom
-from ..inputs.manifest import Row, read_manifest
+from ..inputs.manifest import Row, check_repeat, read_manifest
 from ..outputs.names import Destination
 from . import bids
 from .naming import unique_stems
@@ -20,6 +20,8 @@ _NOT_SCANS = ("_dseg", "_probseg", "_uncertainty", "_mask", "_labels", ".seg")
 class Entry:
     row: Row
     to: Destination
+    dataset: Path | None = None
+    """The BIDS dataset that the scan is from."""
 
 
 def names_one_scan(inputs: Sequence[Path]) -> bool:
@@ -31,25 +33,37 @@ def names_one_scan(inputs: Sequence[Path]) -> bool:
     return any(map(is_dicom, inputs[0].iterdir())) and list(_walk(inputs[0])) == [inputs[0]]
 
 
-def find_scans(inputs: Sequence[Path], out: Path) -> list[Entry]:
+def find_scans(
+    inputs: Sequence[Path],
+    out: Path,
+    participants: Sequence[str] = (),
+    on_skip: Callable[[Path], None] = lambda path: None,
+) -> list[Entry]:
     """Files, DICOM folders, folders of either, manifests, or one BIDS dataset."""
     if datasets := list(filter(bids.is_dataset, inputs)):
         if len(inputs) > 1:
             raise InputError(f"{datasets[0]} is a BIDS dataset. Give it as the only input.")
-        return _dataset_entries(datasets[0], out)
+        scans = bids.dataset_scans(datasets[0], out, participants, on_skip)
+        return _dataset_entries(datasets[0], scans)
+    if participants:
+        raise InputError(
+            f"Participant labels need a BIDS dataset, and {inputs[0]} has no {bids.DESCRIPTION}."
+        )
     rows: dict[tuple, Row] = {}
-    for row in (row for path in inputs for row in _rows(path)):
-        rows.setdefault((os.path.abspath(row.image), row.mask, row.invert), row)  # noqa: PTH100
+    for path in inputs:
+        for row in _rows(path):
+            key = os.path.abspath(row.image), row.invert  # noqa: PTH100 (keep links)
+            check_repeat(str(path), rows.setdefault(key, row), row)
     stems = unique_stems([row.image for row in rows.values()])
     return [Entry(r, Destination(out, stem)) for r, stem in zip(rows.values(), stems, strict=True)]
 
 
-def _dataset_entries(root: Path, out: Path) -> list[Entry]:
+def _dataset_entries(root: Path, scans: dict[Path, Destination]) -> list[Entry]:
     entries: dict[Destination, Entry] = {}
-    for path, to in bids.dataset_scans(root, out).items():
+    for path, to in scans.items():
         if to in entries:
             raise InputError(f"{path} and {entries[to].row.image} are one scan in BIDS. Keep one.")
-        entries[to] = Entry(Row(path, subject=to.stem.split("_")[0]), to)
+        entries[to] = Entry(Row(path, subject=to.stem.split("_")[0]), to, root)
     return list(entries.values())
 
 

@@ -1,15 +1,16 @@
-"""One function over many scans, in this process or on a Dask cluster."""
+"""One function over many scans, on this machine or on a Dask cluster."""
 
 import errno
 import itertools
-import os
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
 from ..version import __version__
+from .isolation import Isolated
 
 _CONNECT_SECONDS = 10
 _MAX_SUBMITTED = 1000  # bounds the scheduler's load, and is more than any cluster runs at once
@@ -23,20 +24,18 @@ class Outcome:
 
 
 def run_jobs(
-    function: Callable[[Any], Any], items: Iterable[Any], scheduler: str | None = None
-) -> Iterator[Outcome]:
+    function: Callable[[Any], Any], items: Sequence[Any], scheduler: str | None = None
+) -> Generator[Outcome, None, None]:
     """Yield each item's outcome as it finishes. Only a full disk stops the rest.
 
-    For Dask, `function` must be importable, and paths absolute on a shared file system.
+    Several items are done in another process, so `function` must be importable. For Dask, paths
+    must also be absolute, on a shared file system.
     """
-    if scheduler is None:
-        outcomes = (_attempt(function, *job, __version__) for job in enumerate(items))
-    else:
-        outcomes = _on_dask(function, items, scheduler)
+    outcomes = _on_dask(function, items, scheduler) if scheduler else _here(function, items)
     try:
         for outcome in outcomes:
             if getattr(outcome.error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                raise outcome.error  # type: ignore[misc]
+                raise outcome.error
             yield outcome
     finally:
         outcomes.close()
@@ -49,14 +48,17 @@ def all_refused(errors: Sequence[Exception], count: int) -> InputError | None:
     return InputError(f"{f'All {count} scans were refused. The first: ' * (count > 1)}{errors[0]}")
 
 
-def explain(error: BaseException) -> str:
-    """A failure, in words for the user."""
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, OSError) and error.errno:
-        where = f"{error.filename}: " if error.filename else ""
-        return f"{where}{os.strerror(error.errno)}."
-    return f"{type(error).__name__}: {error}"
+def _here(function: Callable[[Any], Any], items: Sequence[Any]) -> Any:
+    if len(items) == 1:  # with no other scan to protect, it need not wait for a process to start
+        yield _attempt(function, 0, items[0], __version__)
+        return
+    with closing(Isolated()) as process:
+        for index, item in enumerate(items):
+            try:
+                outcome = process.call(_attempt, function, index, item, __version__)
+            except ChildProcessError as error:
+                outcome = Outcome(index, error=error)
+            yield outcome
 
 
 def _attempt(function: Callable[[Any], Any], index: int, item: Any, version: str) -> Outcome:
@@ -109,8 +111,8 @@ def _on_dask(function: Callable[[Any], Any], items: Iterable[Any], scheduler: st
             try:
                 outcome = future.result()
             except KilledWorker:
-                cause = "every worker that tried this scan died, perhaps for lack of memory"
-                outcome = Outcome(index, error=RuntimeError(cause))
+                cause = "Every worker that tried this scan died, perhaps for lack of memory."
+                outcome = Outcome(index, error=ChildProcessError(cause))
             future.release()
             submit(1)
             yield outcome

@@ -1,22 +1,36 @@
 """The work on one scan, which is the same here and on a Dask worker."""
 
 import threading
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from enum import Enum
 from pathlib import Path
-from typing import Any
 
+from ..atomic import write_atomically
 from ..ensemble import Ensemble
 from ..errors import InputError
 from ..inputs.scan import read_scan
 from ..members.folder import folder_path
 from ..options import STARTER, Settings
-from ..outputs.files import check_replaceable, is_intact, read_summary, write_to
+from ..outputs import failures
+from ..outputs.edits import follow_edits
+from ..outputs.files import write_to
 from ..outputs.names import Destination
+from ..outputs.record import Condition, Summary, examine, read_summary, summary_bytes
+from ..outputs.staging import recover
 from ..progress import Progress, Stages, silent
 from .provenance import other_scan, provenance, same_work
 
 _loaded: dict[str, Ensemble] = {}  # at most one, kept for the life of the process
 _loading = threading.Lock()
+
+
+class Done(Enum):
+    """How a scan came by its result, in words for the end of its line."""
+
+    NOW = ""
+    EARLIER = " (already done)"
+    EDITED = " (edited, and kept)"
+    EDITED_OTHERWISE = " (edited, and so NOT segmented again: --overwrite would replace the edits)"
 
 
 @dataclass(frozen=True)
@@ -57,36 +71,65 @@ class ScanJob:
     reference: Path | None = None
     report: bool = False
     resume: bool = True
+    overwrite: bool = False
+    listing: dict[str, str] = field(default_factory=dict)
+    """The study, the subject and the image, for the table."""
 
     @property
     def extras(self) -> dict[str, Path | None]:
         return {"mask": self.mask, "exclude": self.exclude, "reference": self.reference}
 
 
-def segment_scan(job: ScanJob, progress: Progress = silent) -> dict[str, Any]:
-    """Write the scan's files unless they are there, and return its summary with `resumed`."""
-    ensemble, stages = job.models.ensemble, Stages(progress)
+def segment_scan(job: ScanJob, progress: Progress = silent) -> tuple[Summary, Done]:
+    """Write the scan's files, unless they are there or the user has edited them."""
+    ensemble, stages, to = job.models.ensemble, Stages(progress), job.to
+    recover(to)
     with stages("Reading the scan", 0.0):
         scan = read_scan(job.image)
         made_from = provenance(job.image, scan, job.extras, job.settings, job.models.fingerprint)
     old = _earlier_summary(job, made_from)
-    resumed = (
-        job.resume
-        and same_work(old.get("provenance", {}), made_from)
+    # One scan redone alone keeps the study and the subject that its manifest gave it.
+    listing = old.get("listing", {}) | {key: text for key, text in job.listing.items() if text}
+    if old:
+        condition = examine(to, old)
+        old = follow_edits(to, old, condition)
+        if done := _reason_to_keep(job, old, condition, made_from):
+            if old.get("listing") != listing:
+                old["listing"] = listing
+                write_atomically(to.summary, summary_bytes(old))
+            failures.clear(to.out, to.name)
+            return old, done
+    result = ensemble.segment(scan, **job.extras, progress=progress, **asdict(job.settings))
+    result = replace(result, seconds=result.seconds | stages.seconds)
+    progress("Writing", 0.95)
+    _earlier_summary(job, made_from)  # again: another run may have taken the name meanwhile
+    about = {"provenance": made_from, "listing": listing}
+    write_to(result, to, report=job.report, overwrite=job.overwrite, about=about)
+    return read_summary(to), Done.NOW
+
+
+def _reason_to_keep(
+    job: ScanJob, old: Summary, condition: Condition, made_from: dict[str, str]
+) -> Done | None:
+    earlier = old.get("provenance", {})
+    is_as_asked = (
+        same_work(earlier, made_from)
         and (not job.report or job.to.report.name in old["files"])
-        and is_intact(job.to, old)
+        and not condition.broken
     )
-    if not resumed:
-        check_replaceable(job.to, ensemble.classes)
-        result = ensemble.segment(scan, **job.extras, progress=progress, **asdict(job.settings))
-        result = replace(result, seconds=result.seconds | stages.seconds)
-        progress("Writing", 0.95)
-        _earlier_summary(job, made_from)  # again: another run may have taken the name meanwhile
-        write_to(result, job.to, report=job.report, provenance=made_from)
-    return read_summary(job.to) | {"resumed": resumed}
+    if not old.get("edited"):
+        return Done.EARLIER if job.resume and is_as_asked else None
+    if job.overwrite:
+        return None
+    if earlier.get("scan", made_from["scan"]) != made_from["scan"]:
+        raise InputError(
+            f"{job.image} has changed since its result in {job.to.folder} was made and edited. "
+            "Use another output folder, or --overwrite to replace the edits."
+        )
+    return Done.EDITED if is_as_asked else Done.EDITED_OTHERWISE
 
 
-def _earlier_summary(job: ScanJob, made_from: dict[str, str]) -> dict[str, Any]:
+def _earlier_summary(job: ScanJob, made_from: dict[str, str]) -> Summary:
     summary = read_summary(job.to)
     if other_scan(summary.get("provenance", {}), made_from):
         raise InputError(

@@ -2,21 +2,23 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..atomic import set_aside
 from ..classes import Classes
 from ..errors import InputError
 from ..inputs.label_maps import LabelMapSource, read_label_map
-from ..inputs.manifest import Row, read_manifest
-from ..members.file import read_member
-from ..members.folder import add_member, folder_path, member_files, member_path
+from ..inputs.manifest import Row, has_name_column, read_manifest
+from ..members.file import DamagedMember, read_member
+from ..members.folder import add_member, check_not_starter, folder_path, member_files, member_path
 from ..members.member import Member
 from ..members.training import Source, fit_member
+from ..members.upkeep import set_aside_superseded
 from ..options import DEFAULT_RECIPE
 from ..outputs.names import check_output_folder
 from ..progress import Progress, silent
@@ -33,12 +35,21 @@ class Training:
     added: int
     failures: dict[int, Exception]
     others: int
-    """Members in the folder that no row accounts for, as after labels were corrected."""
+    """Members in the folder that no row accounts for."""
+    notes: tuple[str, ...]
+    """Sentences for the user."""
 
 
 def train_manifest(manifest: str | os.PathLike, folder: str | Path, **options: Any) -> Training:
     """`train_rows` on the rows of a manifest."""
-    return train_rows(read_manifest(manifest), folder, **options)
+    training = train_rows(read_manifest(manifest), folder, **options)
+    if not has_name_column(manifest):
+        return training
+    note = (
+        "The column name was ignored, because it often holds patients' names and members are "
+        "meant to be shared. To name members, use a column member_name."
+    )
+    return replace(training, notes=(note, *training.notes))
 
 
 def train_rows(
@@ -52,6 +63,7 @@ def train_rows(
     progress: Progress = silent,
 ) -> Training:
     """One bad row does not stop the rest. Raises InputError if all are bad, or do not match."""
+    check_not_starter(folder)
     check_output_folder(folder_path(folder))
     how = {"recipe": recipe, "label_map": read_label_map(label_map), "seed": seed}
     rows = [row.absolute() for row in rows]
@@ -68,6 +80,7 @@ def train_rows(
     _check_same_classes(rows, classes)
 
     first_row = {ids[index]: index for index in sorted(ids, reverse=True)}
+    damaged = _set_aside_damaged(member_path(folder, member_id) for member_id in first_row)
     missing = [i for i in sorted(first_row.values()) if not _is_present(folder, ids[i], rows[i])]
     added = 0
     jobs = run_jobs(partial(_train, how), [rows[index] for index in missing], scheduler)
@@ -85,14 +98,21 @@ def train_rows(
         raise refusal
     _clear_abandoned_files(folder_path(folder))
     members = {i: member_path(folder, ids[i]) for i in sorted(ids) if i not in failures}
-    return Training(members, added, failures, len(set(member_files(folder)) - {*members.values()}))
+    # A failed row may be the one that still lists an earlier member's labels.
+    unsure = {rows[index].image for index in failures}
+    current = {path for index, path in members.items() if rows[index].image not in unsure}
+    superseded = set_aside_superseded(folder, current, members.values())
+    notes = [f"A damaged member was moved to {path}." for path in damaged]
+    notes += [f"A member from earlier labels was moved to {path}." for path in superseded]
+    others = len(set(member_files(folder)) - {*members.values()})
+    return Training(members, added, failures, others, tuple(notes))
 
 
 def _source(how: dict[str, Any], row: Row) -> Source:
     if row.labels is None:
         raise InputError(f"{row.image} has no labels. Give every training scan its labels.")
-    own: dict[str, Any] = {key: getattr(row, key) for key in ("mask", "invert", "study", "name")}
-    return Source.read(row.image, row.labels, **own, **how)
+    own: dict[str, Any] = {key: getattr(row, key) for key in ("mask", "exclude", "invert", "study")}
+    return Source.read(row.image, row.labels, name=row.member_name, **own, **how)
 
 
 def _identify(how: dict[str, Any], row: Row) -> tuple[str, Classes]:
@@ -115,17 +135,23 @@ def _check_same_classes(rows: Sequence[Row], classes: dict[int, Classes]) -> Non
             )
 
 
+def _set_aside_damaged(paths: Iterable[Path]) -> list[Path]:
+    """To be trained anew. One that is too new or cannot be opened is refused, and stays."""
+    damaged = []
+    for path in filter(Path.exists, paths):
+        try:
+            read_member(path)
+        except DamagedMember:
+            damaged.append(path)
+    return list(map(set_aside, damaged))
+
+
 def _is_present(folder: str | Path, member_id: str, row: Row) -> bool:
-    """A damaged file is cleared for training anew, and a corrected name or study is taken over."""
-    path = member_path(folder, member_id)
-    if not path.exists():
+    """A corrected name or study is taken over."""
+    if not (path := member_path(folder, member_id)).exists():
         return False
-    try:
-        member = read_member(path)
-    except InputError:
-        path.unlink()
-        return False
-    named = replace(member, name=row.name or member.name, study=row.study or member.study)
+    member = read_member(path)
+    named = replace(member, name=row.member_name or member.name, study=row.study or member.study)
     if (named.name, named.study) != (member.name, member.study):
         add_member(named, folder)
     return True

@@ -36,7 +36,7 @@ def read_cases(manifest: str | os.PathLike, others: Mapping[str, str | os.PathLi
     cases = [
         Case(
             name,
-            replace(row, name=""),
+            replace(row, member_name=""),
             {tool: found[name] for tool, found in maps.items() if name in found},
         )
         for name, row in zip(names, rows, strict=True)

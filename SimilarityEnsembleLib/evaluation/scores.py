@@ -37,7 +37,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Reference:
-    """The voxels that count: labelled, not 0 in the image, and in the manifest's mask."""
+    """The voxels that count: labelled, not 0 in the image, in the mask and not excluded."""
 
     indices: np.ndarray
     """Class indices on the scan's grid, with -1 where a voxel does not count."""
@@ -54,6 +54,8 @@ class Reference:
         counted = sitk.GetArrayViewFromImage(scan.image) > 0
         if source.mask is not None:
             counted &= read_mask(source.mask, scan)
+        if source.exclude is not None:
+            counted &= ~source.excluded()
         indices = np.where(counted, source.labels.indices, -1)
         axes_mm = scan.grid.affine[:3, :3].T[::-1]
         return cls(indices, len(classes), 0 if 0 in classes else -1, scan.voxel_ml, axes_mm)

@@ -33,6 +33,7 @@ class Experiment:
             recipe=recipe,
             label_map=self.label_map,
             mask=row.mask,
+            exclude=row.exclude,
             invert=row.invert,
             study=row.study,
             seed=self.seed,

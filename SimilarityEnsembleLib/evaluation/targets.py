@@ -58,7 +58,9 @@ def _measure(experiment: Experiment, trial: Trial) -> Measured:
         raise InputError(f"{source.scan.name} or its labels changed during the run. Run it again.")
     models, reference = load_models(experiment, trial.fold), Reference.of(source)
     settings = Settings(invert=source.invert, seed=source.seed)
-    prepared = models.ensemble.prepare(source.scan, settings, mask=source.mask)
+    prepared = models.ensemble.prepare(
+        source.scan, settings, mask=source.mask, exclude=source.exclude
+    )
     described = prepared.described
 
     labels = described.label_rows(reference.indices)

@@ -10,7 +10,7 @@ from typing import Any
 from ..classes import TISSUES, Classes
 from ..errors import InputError
 from .presets import PRESETS, UNLABELLED
-from .tables import read_table, read_text
+from .tables import by_heading, read_table, read_text
 
 LabelMapSource = str | os.PathLike | Mapping[Any, str] | None
 LabelMap = dict[Any, str]
@@ -29,6 +29,7 @@ _SPELLINGS = {
     BACKGROUND: (BACKGROUND,),
     UNLABELLED: (UNLABELLED, "unlabeled", "ignore"),
 }
+_NO_LABEL = (BACKGROUND, "bg", "clear label", "none", "unknown")
 _STANDARD_NAMES = {spelling: name for name, known in _SPELLINGS.items() for spelling in known}
 
 
@@ -54,11 +55,20 @@ def read_label_map(source: LabelMapSource) -> LabelMap | None:
     if path.suffix.lower() == ".json":
         entries = [(str(path), key, name) for key, name in _json_pairs(path)]
     else:
-        records = read_table(path, _COLUMNS, ("value", "name"))
+        records = read_table(path, by_heading(_COLUMNS), ("value", "name"))
         entries = [(where, cells["value"], cells["name"]) for where, cells in records]
     if not entries:
         raise InputError(f"{path} names no label. Add a value and a name for each.")
-    return _checked(entries)
+    return _without_nominal_background(_checked(entries))
+
+
+def _without_nominal_background(label_map: LabelMap) -> LabelMap:
+    """Beside the three tissues, a row for 0 only says what is no brain, as in BIDS's dseg.tsv."""
+    others = {name for value, name in label_map.items() if value != 0}
+    is_nominal = label_map.get(0, "").casefold() in _NO_LABEL and BACKGROUND not in others
+    return (
+        label_map | {0: UNLABELLED} if is_nominal and others >= {*TISSUES.values()} else label_map
+    )
 
 
 def classes_of(label_map: LabelMap) -> Classes:

@@ -45,7 +45,7 @@ def check_spacing(name: str, spacing_mm: np.ndarray) -> None:
     low, high = SPACING_RANGE_MM
     if not np.all((spacing_mm >= low) & (spacing_mm <= high)):
         raise InputError(
-            f"{name} has a voxel size of {_millimetres(spacing_mm)}, outside {low:g} to {high:g} "
+            f"{name} has a voxel size of {millimetres(spacing_mm)}, outside {low:g} to {high:g} "
             "mm. Correct the spacing or its unit in the header."
         )
 
@@ -55,7 +55,7 @@ def check_grid(name: str, grid: Grid) -> None:
     extent_mm = grid.spacing_mm * grid.size_xyz
     if extent_mm.max() > MAX_EXTENT_MM:
         raise InputError(
-            f"{name} spans {_millimetres(extent_mm)}, and the limit is {MAX_EXTENT_MM:g} mm. "
+            f"{name} spans {millimetres(extent_mm)}, and the limit is {MAX_EXTENT_MM:g} mm. "
             "Correct the voxel size in the header, or crop the image."
         )
     if not np.isfinite(grid.affine).all() or abs(np.linalg.det(grid.direction)) < MIN_SQUARENESS:
@@ -65,6 +65,13 @@ def check_grid(name: str, grid: Grid) -> None:
         )
 
 
+def no_orientation(name: str, cause: str) -> InputError:
+    return InputError(
+        f"{name} does not say which way the head lies: {cause}. "
+        "Convert it again from the scanner's files, or set its orientation."
+    )
+
+
 def not_scalar(name: str) -> InputError:
     return InputError(
         f"{name} has several values in each voxel (RGB, complex, a vector or a time series). "
@@ -72,5 +79,5 @@ def not_scalar(name: str) -> InputError:
     )
 
 
-def _millimetres(lengths: np.ndarray) -> str:
-    return " x ".join(f"{length:g}" for length in lengths) + " mm"
+def millimetres(lengths: np.ndarray) -> str:
+    return " x ".join(f"{length:.5g}" for length in lengths) + " mm"

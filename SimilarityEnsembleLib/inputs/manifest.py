@@ -4,14 +4,14 @@ import os
 import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
-from .tables import read_table
+from .tables import by_heading, read_table
 
-_COLUMNS = {
-    name: name for name in ("image", "labels", "study", "subject", "name", "mask", "invert")
-}
-_COLUMNS |= {"images": "image", "label": "labels", "masks": "mask"}
+_FILES = ("image", "labels", "mask", "exclude")
+_COLUMNS = {name: name for name in (*_FILES, "study", "subject", "invert")}
+_COLUMNS |= {"images": "image", "label": "labels", "masks": "mask", "membername": "member_name"}
 _YES = ("1", "1.0", "true", "yes", "y", "x")
 _NO = ("", "0", "0.0", "false", "no", "n", "n/a")
 
@@ -24,14 +24,38 @@ class Row:
     labels: Path | None = None
     study: str = ""
     subject: str = ""
-    name: str = ""
+    member_name: str = ""
     mask: Path | None = None
     invert: bool = False
+    exclude: Path | None = None
 
     def absolute(self) -> "Row":
         """For a worker, whose current folder is another."""
-        labels, mask = (path and path.absolute() for path in (self.labels, self.mask))
-        return replace(self, image=self.image.absolute(), labels=labels, mask=mask)
+        given: dict[str, Any] = {column: getattr(self, column) for column in _FILES}
+        return replace(self, **{column: path and path.absolute() for column, path in given.items()})
+
+
+def check_repeat(where: str, first: Row, second: Row) -> None:
+    """Two rows for one result must not ask for different things."""
+    for column in ("mask", "exclude"):
+        one, other = (getattr(row, column) for row in (first, second))
+        if (one and one.resolve()) != (other and other.resolve()):
+            raise InputError(
+                f"{where}: {second.image} is listed twice, with the {column} {one or 'left empty'} "
+                f"and with {other or 'none'}. Keep one row."
+            )
+
+
+def has_name_column(path: str | os.PathLike) -> bool:
+    """In a study's spreadsheet it holds patients' names, so its cells are never used."""
+    headings = set[str]()
+
+    def column_of(heading: str) -> str | None:
+        headings.add(heading.lower())
+        return by_heading(_COLUMNS)(heading)
+
+    read_table(Path(path), column_of, ("image",))
+    return "name" in headings
 
 
 def read_manifest(path: str | os.PathLike, need_labels: bool = True) -> list[Row]:
@@ -39,14 +63,15 @@ def read_manifest(path: str | os.PathLike, need_labels: bool = True) -> list[Row
     path = Path(path)
     required = ("image", "labels") if need_labels else ("image",)
     rows = []
+    first_rows: dict[tuple[Path, Path | None], Row] = {}
     spellings: dict[tuple[str, str], str] = {}
-    for where, cells in read_table(path, _COLUMNS, required):
+    for where, cells in read_table(path, by_heading(_COLUMNS), required):
         for column in required:
             if not cells[column]:
                 raise InputError(f"{where} has no {column}. Fill the cell or remove the row.")
         files = {
             column: path.parent / cells[column].replace("\\", "/")
-            for column in ("image", "labels", "mask")
+            for column in _FILES
             if cells.get(column)
         }
         for column, file in files.items():
@@ -60,10 +85,10 @@ def read_manifest(path: str | os.PathLike, need_labels: bool = True) -> list[Row
             spellings.setdefault((column, (text := _plain(cells, column)).casefold()), text)
             for column in ("study", "subject")
         )
-        name = _plain(cells, "name")
-        invert = _flag(where, _plain(cells, "invert"))
-        labels, mask = files.get("labels"), files.get("mask")
-        rows.append(Row(files["image"], labels, study, subject, name, mask, invert))
+        texts = {"study": study, "subject": subject, "member_name": _plain(cells, "member_name")}
+        row = Row(**files, **texts, invert=_flag(where, _plain(cells, "invert")))  # type: ignore[arg-type]
+        check_repeat(where, first_rows.setdefault((row.image, row.labels), row), row)
+        rows.append(row)
     if not rows:
         raise InputError(f"{path} lists no scans. Add a row for each under the header.")
     return rows

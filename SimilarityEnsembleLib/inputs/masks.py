@@ -15,10 +15,12 @@ def read_mask(source: ImageSource, scan: Scan, allow_empty: bool = False) -> np.
     """
     volume = read_volume(source, "The mask", min_slices=1)
     # Halfway for probabilities and for floats with round-off; any label of a label map.
-    peak = float(volume.voxels.max(initial=0, where=np.isfinite(volume.voxels)))
-    inside = volume.voxels > min(peak, 1) / 2
+    inside = volume.voxels > 0.5
     if volume.segments:
         inside = inside.max(axis=-1)
     if not allow_empty and not inside.any():
-        raise InputError(f"{volume.name} is an empty mask. Give one that is 1 inside the brain.")
+        raise InputError(
+            f"{volume.name} is an empty mask: it is nowhere above 0.5. "
+            "Give one that is 1 inside the brain."
+        )
     return onto_scan(inside.view(np.uint8), volume, scan, on_tissue=not allow_empty).view(bool)

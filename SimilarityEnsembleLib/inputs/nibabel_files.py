@@ -11,13 +11,14 @@ from nibabel.nifti1 import Nifti1Header
 from nibabel.nifti2 import Nifti2Header
 from nibabel.spatialimages import HeaderDataError
 
-from ..errors import InputError
 from . import limits
 from .formats import FREESURFER, image_suffix
 from .volume import RAS_TO_LPS, Grid, Volume
 
 _MM_PER_UNIT = {1: 1000.0, 3: 0.001}  # NIfTI's codes for metres and microns
 _BLOCK_BYTES = 1 << 22
+_QUATERNION_ROUND_OFF = 1e-3
+_SAME_VOXEL_VOLUME = 0.01
 
 
 def read_with_nibabel(path: Path, min_slices: int) -> Volume:
@@ -25,7 +26,7 @@ def read_with_nibabel(path: Path, min_slices: int) -> Volume:
     freesurfer = suffix in FREESURFER
     with gzip.open(path) if suffix.endswith("gz") else path.open("rb") as stream:
         try:
-            header = _header(stream.read(Nifti2Header.sizeof_hdr), freesurfer)
+            header = _header(name, stream.read(Nifti2Header.sizeof_hdr), freesurfer)
             size, dtype = tuple(map(int, header.get_data_shape())), header.get_data_dtype()
             if dtype.kind not in "iuf":
                 raise limits.not_scalar(name)
@@ -46,7 +47,7 @@ def read_with_nibabel(path: Path, min_slices: int) -> Volume:
 
 def nifti_affines(header: Any) -> list[np.ndarray]:
     """The placements that a header states, in LPS millimetres: the sform, then the qform."""
-    scale = _MM_PER_UNIT.get(int(header["xyzt_units"]) % 8, 1.0)
+    scale = _mm_per_unit(header)
     to_lps_mm = RAS_TO_LPS * [scale, scale, scale, 1]
     affines = [header.get_sform()] if header["sform_code"] > 0 else []
     if header["qform_code"] > 0:
@@ -54,17 +55,44 @@ def nifti_affines(header: Any) -> list[np.ndarray]:
     return [to_lps_mm @ affine for affine in affines]
 
 
-def _header(block: bytes, freesurfer: bool) -> Any:
+def _mm_per_unit(header: Any) -> float:
+    return _MM_PER_UNIT.get(int(header["xyzt_units"]) % 8, 1.0)
+
+
+def _header(name: str, block: bytes, freesurfer: bool) -> Any:
     # check=False: nibabel's repairs would turn a voxel size of 0 into 1 mm.
     if freesurfer and len(block) >= header_dtype.itemsize:
-        return MGHHeader(block[: header_dtype.itemsize], check=False)
+        header = MGHHeader(block[: header_dtype.itemsize], check=False)
+        # nibabel has by now put a guess in place of a missing orientation.
+        stated = np.frombuffer(block, header_dtype, 1)[0]
+        if stated["version"] == 1 and stated["goodRASFlag"] <= 0:
+            raise limits.no_orientation(name, "its goodRASFlag is unset")
+        return header
     for kind in (Nifti1Header, Nifti2Header):
         if kind.may_contain_header(block):
-            header = kind(block[: kind.sizeof_hdr], check=False)
-            header["pixdim"][0] = -1 if header["pixdim"][0] < 0 else 1
-            header["pixdim"][1:4] = np.abs(header["pixdim"][1:4])
-            return header
+            return _mended(kind(block[: kind.sizeof_hdr], check=False))
     raise ValueError("no image header")
+
+
+def _mended(header: Any) -> Any:
+    """Results repeat the header's geometry, so it must be such that other programs read it."""
+    pixdim = header["pixdim"]
+    pixdim[0], pixdim[1:4] = -1 if pixdim[0] < 0 else 1, np.abs(pixdim[1:4])
+    keys = [f"quatern_{part}" for part in "bcd"]
+    length = np.linalg.norm([float(header[key]) for key in keys])
+    if 1 < length < 1 + _QUATERNION_ROUND_OFF:
+        for key in keys:
+            header[key] = float(header[key]) / length
+    if not header.get_sform()[:3, :3].any():
+        header["sform_code"] = 0
+    if header["sform_code"] > 0:
+        is_stated = np.isfinite(pixdim[1:4]) & (pixdim[1:4] > 0)
+        sizes = np.linalg.norm(header.get_sform()[:3, :3], axis=0)
+        pixdim[1:4] = np.where(is_stated, pixdim[1:4], sizes)
+        if not length < 1 + _QUATERNION_ROUND_OFF:
+            for key in ("qform_code", *keys):
+                header[key] = 0
+    return header
 
 
 def _freesurfer_grid(name: str, header: Any, size_xyz: tuple[int, ...]) -> Grid:
@@ -72,19 +100,23 @@ def _freesurfer_grid(name: str, header: Any, size_xyz: tuple[int, ...]) -> Grid:
 
 
 def _nifti_grid(name: str, header: Any, size_xyz: tuple[int, ...]) -> Grid:
-    scale = _MM_PER_UNIT.get(int(header["xyzt_units"]) % 8, 1.0)
-    pixdim_mm = header["pixdim"][1:4].astype(float) * scale
-    limits.check_spacing(name, pixdim_mm)
-    affines = nifti_affines(header)
-    if not affines:
-        raise InputError(
-            f"{name} does not say which way the head lies: its sform and qform are both unset. "
-            "Convert it again from DICOM, or set its orientation."
-        )
-    grid = Grid.from_affine(size_xyz, affines[0])
+    if not (affines := nifti_affines(header)):
+        raise limits.no_orientation(name, "its sform and qform are both unset")
+    grid = replace(Grid.from_affine(size_xyz, affines[0]), nifti_header=header)
+    limits.check_grid(name, grid)
+    pixdim_mm = header["pixdim"][1:4].astype(float) * _mm_per_unit(header)
     # The sform's scales carry round-off. Where pixdim agrees, take it, as ITK and Slicer do.
-    agrees = np.allclose(grid.spacing_mm, pixdim_mm, rtol=1e-5)
-    return replace(grid, spacing_mm=pixdim_mm if agrees else grid.spacing_mm, nifti_header=header)
+    if np.allclose(grid.spacing_mm, pixdim_mm, rtol=1e-5):
+        grid = replace(grid, spacing_mm=pixdim_mm)
+    own, other = 1000 * grid.voxel_ml, pixdim_mm.prod()
+    if abs(other / own - 1) <= _SAME_VOXEL_VOLUME:
+        return grid
+    doubt = (
+        f"The header has two voxel sizes: {limits.millimetres(grid.spacing_mm)} ({own:.4g} mm3) in "
+        f"its sform, which was used, and {limits.millimetres(pixdim_mm)} ({other:.4g} mm3) in "
+        f"pixdim. Programs that read pixdim get volumes that differ by {other / own - 1:+.0%}."
+    )
+    return replace(grid, doubts=(doubt,))
 
 
 def _voxels(stream: Any, shape_zyx: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

@@ -7,9 +7,8 @@ from typing import TypeAlias
 
 import SimpleITK as sitk
 
-from ..errors import InputError
+from ..errors import InputError, lacks_memory
 from . import formats
-from .dicom import read_dicom
 from .itk_files import from_image, read_with_itk
 from .limits import MIN_SLICES
 from .volume import Volume
@@ -29,6 +28,8 @@ def read_volume(source: ImageSource, role: str, min_slices: int = MIN_SLICES) ->
     except PermissionError as error:
         raise InputError(f"{path} may not be read. Check its permissions.") from error
     except (OSError, EOFError, ValueError, OverflowError, RuntimeError, zlib.error) as error:
+        if lacks_memory(error):
+            raise
         cause = str(error).strip().rpartition("\n")[2]  # ITK's first lines name its own source
         raise InputError(
             f"{path} cannot be read: it is truncated, damaged or not what its extension says "
@@ -41,13 +42,13 @@ def _read_path(path: Path, min_slices: int) -> Volume:
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
     if path.is_dir() or (not suffix and formats.is_dicom(path)):
+        from .dicom import read_dicom  # pydicom is slow to import
+
         return read_dicom(path, min_slices)
     if not suffix or not path.is_file():
         raise InputError(f"{path} is not in a supported format. Give {formats.FORMAT_NAMES}.")
-    if suffix in formats.NRRD:
-        return read_with_itk(path, "NrrdImageIO", min_slices)
-    if suffix in formats.METAIMAGE:
-        return read_with_itk(path, "MetaImageIO", min_slices)
+    if suffix in (*formats.NRRD, *formats.METAIMAGE):
+        return read_with_itk(path, min_slices)
     from .nibabel_files import read_with_nibabel  # Slicer hands over images, and needs no nibabel
 
     return read_with_nibabel(path, min_slices)

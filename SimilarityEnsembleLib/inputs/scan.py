@@ -7,6 +7,7 @@ import SimpleITK as sitk
 
 from ..errors import InputError
 from .intensities import clean_intensities
+from .label_likeness import refuse_label_map
 from .reading import ImageSource, read_volume
 from .volume import Grid
 
@@ -38,4 +39,5 @@ def read_scan(source: ImageSource | Scan) -> Scan:
     if volume.segments:
         raise InputError(f"{volume.name} is a segmentation. Give the scan itself.")
     intensities = clean_intensities(volume.voxels, volume.name)
+    refuse_label_map(volume)
     return Scan(volume.grid.image(intensities), volume.name, volume.grid)

@@ -4,13 +4,14 @@ import numpy as np
 
 from ..errors import InputError
 
+SAME_PLACE_MM = 1e-3
 _STEP_TOLERANCE = 0.1  # of a slice: far above rounded positions, far below a missing slice
 
 
 def check_even(name: str, positions_mm: np.ndarray) -> None:
     steps = np.diff(positions_mm, axis=0)
     lengths = np.linalg.norm(steps, axis=1)
-    if lengths.min() < 1e-3:
+    if lengths.min() < SAME_PLACE_MM:
         raise InputError(
             f"{name} has several images at one position: it is a time series, has several echoes, "
             "or holds copies of its files. Keep the files of one volume."

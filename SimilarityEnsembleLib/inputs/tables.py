@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import InputError
@@ -15,20 +16,32 @@ Record = tuple[str, dict[str, str]]
 
 
 def read_text(path: Path) -> str:
+    from bs4 import UnicodeDammit  # slow to import, and most runs read no table
+
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise InputError(f"{path} is over {MAX_TABLE_BYTES >> 20} MB. Give a smaller table.")
-        return path.read_text(encoding="utf-8-sig")
+        content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
+    # A byte-order mark decides. Without one it is UTF-8 or, failing that, Excel's plain "CSV".
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise InputError(f'{path} is not text. Save the table as "CSV UTF-8".')
+    return text
 
 
-def read_table(path: Path, columns: Mapping[str, str], required: Sequence[str]) -> list[Record]:
+def by_heading(columns: dict[str, str]) -> Callable[[str], str | None]:
+    """`columns` has its headings in lower case, without spaces, hyphens or underscores."""
+    return lambda heading: columns.get(re.sub(r"[\s_-]", "", heading).lower())
+
+
+def read_table(
+    path: Path, column_of: Callable[[str], str | None], required: Sequence[str]
+) -> list[Record]:
     """The rows under the first line that names the required columns.
 
-    `columns` takes each accepted heading, in lower case, to its column. Others are ignored.
+    `column_of` takes a heading to its column, or to None if it is to be ignored.
     """
     text = read_text(path)
     tables = []
@@ -36,7 +49,7 @@ def read_table(path: Path, columns: Mapping[str, str], required: Sequence[str]) 
         rows = _rows(path, text, separator)
         try:
             for line, cells in rows:
-                header = [columns.get(cell.lower(), "") for cell in cells]
+                header = [column_of(cell) or "" for cell in cells]
                 if set(required) <= set(header):
                     tables.append((line, -len(header), separator, header))
                     break
@@ -59,7 +72,8 @@ def read_table(path: Path, columns: Mapping[str, str], required: Sequence[str]) 
 
 
 def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    lines = io.StringIO(text, newline=None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
             yield reader.line_num, [cell.strip() for cell in cells]

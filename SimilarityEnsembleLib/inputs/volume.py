@@ -19,15 +19,18 @@ class Grid:
     origin_mm: np.ndarray
     nifti_header: Any = None
     """Kept so that results repeat its sform and qform: programs differ in which they believe."""
+    doubts: tuple[str, ...] = ()
+    """Why the header may be wrong about all this, as sentences for the verdict."""
 
     @classmethod
     def from_itk(cls, image: sitk.Image | sitk.ImageFileReader) -> "Grid":
         """The first three axes of an image, or of a reader that has read the header."""
         rank = image.GetDimension()
+        steps_mm = np.array(image.GetSpacing()[:3])  # in a header, a reversed axis is negative
         return cls(
             tuple(image.GetSize()[:3]),
-            np.array(image.GetSpacing()[:3]),
-            np.reshape(image.GetDirection(), (rank, rank))[:3, :3],
+            np.abs(steps_mm),
+            np.reshape(image.GetDirection(), (rank, rank))[:3, :3] * np.where(steps_mm < 0, -1, 1),
             np.array(image.GetOrigin()[:3]),
         )
 

@@ -41,6 +41,10 @@ _DAMAGE = (
 )
 
 
+class DamagedMember(InputError):
+    """Unlike a member that is too new or locked, it is of no use to anyone as it is."""
+
+
 def member_bytes(member: Member) -> bytes:
     """The file's content. It holds no date, so the same member gives the same bytes."""
     header = {
@@ -79,7 +83,7 @@ def read_member(path: Path) -> Member:
             f"{path}: the member is damaged or unreadable ({error}). Copy it again, or remove it."
         ) from error
     except _DAMAGE as error:
-        raise InputError(
+        raise DamagedMember(
             f"{path}: the member is damaged ({error}). Copy or train it again, or remove it."
         ) from error
 

@@ -55,11 +55,15 @@ def read_folders(folders: Iterable[Folder]) -> list[Member]:
     return sorted(unique.values(), key=lambda member: member.id)
 
 
+def check_not_starter(folder: Folder) -> None:
+    if folder_path(folder).resolve().is_relative_to(STARTER_FOLDER.resolve()):
+        raise InputError(f"{folder}: this is the installed starter. Choose a folder of your own.")
+
+
 def add_member(member: Member, folder: Folder) -> Path:
     """Write one new file, and touch no other."""
     path = member_path(folder, member.id)
-    if STARTER_FOLDER.resolve() in path.resolve().parents:
-        raise InputError(f"{folder}: this is the installed starter. Choose a folder of your own.")
+    check_not_starter(folder)
     for other in member_files(folder)[:1]:
         _check_fusable(member, "the new member", read_member(other), other)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,10 @@ from ..prepare.recipes import Recipe
 from .forest import Forest
 
 
+def neutral_name(member_id: str) -> str:
+    return f"member {member_id[:6]}"
+
+
 @dataclass(frozen=True)
 class Member:
     id: str

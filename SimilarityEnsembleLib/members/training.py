@@ -20,7 +20,7 @@ from ..prepare.separable import smooth
 from ..threads import thread_count
 from .file import MAX_TEXT, MIN_BAG
 from .forest import Forest
-from .member import Member
+from .member import Member, neutral_name
 
 LabelMap = str | os.PathLike[str] | Mapping[int, str] | None
 
@@ -35,6 +35,7 @@ class Source:
     scan: Scan
     labels: Labels
     mask: ImageSource | None
+    exclude: ImageSource | None
     recipe: Recipe
     invert: bool
     study: str
@@ -50,6 +51,7 @@ class Source:
         recipe: str = DEFAULT_RECIPE,
         label_map: LabelMap = None,
         mask: ImageSource | None = None,
+        exclude: ImageSource | None = None,
         invert: bool = False,
         study: str = "",
         name: str = "",
@@ -63,20 +65,27 @@ class Source:
                     f"{scan.name}: the name {text[:40]!r} is not one line of at most "
                     f"{MAX_TEXT} printable characters. Retype it."
                 )
-        return cls(scan, checked, mask, chosen, invert, study, name, seed)
+        return cls(scan, checked, mask, exclude, chosen, invert, study, name, seed)
 
     def image_hash(self) -> str:
         """Of the voxels along anatomical axes, so a corrected orientation makes a new image."""
         image = sitk.DICOMOrient(self.scan.image, "LPS")
         return content_hash(sitk.GetArrayViewFromImage(image), np.round(image.GetSpacing(), 3))
 
+    def excluded(self) -> np.ndarray:
+        assert self.exclude is not None
+        return read_mask(self.exclude, self.scan, allow_empty=True)
+
     def id(self) -> str:
         mask = None if self.mask is None else read_mask(self.mask, self.scan)
         how = (self.recipe.name, self.recipe.version, self.invert, self.seed, self.labels.classes)
-        return content_hash(self.image_hash(), self.labels.indices, mask, how)
+        excluded = [] if self.exclude is None else [self.excluded()]
+        return content_hash(self.image_hash(), self.labels.indices, mask, how, *excluded)
 
     def describe(self) -> DescribedScan:
-        return describe(self.scan, self.recipe, mask=self.mask, invert=self.invert)
+        return describe(
+            self.scan, self.recipe, mask=self.mask, exclude=self.exclude, invert=self.invert
+        )
 
 
 def train_member(image: ImageSource | Scan, labels: ImageSource, **options: Any) -> Member:
@@ -107,7 +116,7 @@ def fit_member(source: Source, described: DescribedScan) -> Member:
     return Member(
         id=id_,
         image_hash=source.image_hash(),
-        name=source.name or f"member {id_[:6]}",
+        name=source.name or neutral_name(id_),
         study=source.study,
         recipe=recipe,
         classes=source.labels.classes,

@@ -1,18 +1,23 @@
-"""One result as files: all of them or none, and the summary last."""
+"""One result as files: all of them or none, and never over anything of the user's."""
 
 import hashlib
-import json
+import os
 import time
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..atomic import write_atomically
+from ..atomic import set_aside, write_atomically
 from ..classes import Classes, class_colour
-from ..errors import InputError
+from ..errors import InputError, explain
+from ..hashing import file_checksum
 from ..threads import thread_map
-from .names import LABEL_TABLE, OVERVIEW_PAGE, VOLUMES_TABLE, Destination
-from .nifti import made_elsewhere, nifti_bytes
+from . import failures
+from .names import LABEL_TABLE, Destination
+from .nifti import nifti_bytes
+from .overview import update_overview
+from .record import examine, read_summary, summary_bytes
 from .staging import staging
 from .tables import table_text
 
@@ -20,9 +25,25 @@ if TYPE_CHECKING:
     from ..result import Result
 
 
-def write_result(result: "Result", folder: Path, stem: str, *, report: bool = False) -> list[Path]:
-    """Write `<stem>_dseg.nii.gz` and its companions into `folder`, and return their paths."""
-    return write_to(result, Destination(Path(folder), stem), report=report)
+def write_result(
+    result: "Result",
+    folder: str | os.PathLike[str],
+    stem: str,
+    *,
+    report: bool = False,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write `<stem>_dseg.nii.gz` and its companions into `folder`, and return their paths.
+
+    An earlier result is replaced, but one that was edited only with `overwrite`. If the folder
+    has a table of volumes, that follows.
+    """
+    paths = write_to(result, Destination(Path(folder), stem), report=report, overwrite=overwrite)
+    try:
+        update_overview(Path(folder))
+    except OSError as error:
+        warnings.warn(explain(error), stacklevel=2)
+    return paths
 
 
 def write_to(
@@ -30,15 +51,15 @@ def write_to(
     to: Destination,
     *,
     report: bool = False,
-    provenance: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    about: Mapping[str, Any] | None = None,
 ) -> list[Path]:
-    """The summary gains `files`, with each file's SHA-256, and `provenance`."""
-    check_replaceable(to, result.classes)
+    """The summary gains `files`, with each file's SHA-256, and the entries of `about`."""
     paths = to.probabilities(result.classes)
     images = {paths[name]: image for name, image in result.probabilities.items()}
     images |= {to.uncertainty: result.uncertainty, to.labels: result.labels, to.mask: result.mask}
     digests, start = {}, time.perf_counter()
-    with staging(to.folder, to.name) as staged:
+    with staging(to) as staged:
 
         def add(path: Path, content: bytes) -> None:
             staged.add(path, content)
@@ -50,66 +71,44 @@ def write_to(
 
             add(to.report, scan_page(result, to.name).encode(errors="replace"))
         shared_table, table = to.out / LABEL_TABLE, _label_table(result.classes)
+        if shared_table.exists() and shared_table.read_bytes() != table:
+            add(to.file(LABEL_TABLE), table)  # the other describes other results; ours wins in BIDS
+        obsolete = _make_way(to, digests, overwrite)
         if not shared_table.exists():
             write_atomically(shared_table, table)
-        elif shared_table.read_bytes() != table:  # it describes other results; BIDS lets ours win
-            add(to.file(LABEL_TABLE), table)
-        summary = result.summary()
+        summary = {**result.summary(), **(about or {})}
         summary["files"] = {path.name: digests[path] for path in sorted(digests)}
         summary["seconds"]["Writing"] = round(time.perf_counter() - start, 3)
-        if provenance:
-            summary["provenance"] = provenance
-        staged.add(to.summary, json.dumps(summary, indent=2).encode())
-        staged.publish(to.summary, _outdated(to))
+        staged.publish(summary_bytes(summary), obsolete)
+    failures.clear(to.out, to.name)
     return [*sorted(digests), shared_table, to.summary]
 
 
-def read_summary(to: Destination) -> dict[str, Any]:
-    """Empty unless a whole summary is there."""
-    try:
-        summary = json.loads(to.summary.read_bytes())
-    except (FileNotFoundError, ValueError):
-        return {}
-    return summary if isinstance(summary, dict) and isinstance(summary.get("files"), dict) else {}
-
-
-def is_intact(to: Destination, summary: Mapping[str, Any]) -> bool:
-    """Whether every file that a summary lists is still as it was written."""
-    return all(
-        (path := to.folder / name).is_file()
-        and hashlib.sha256(path.read_bytes()).hexdigest() == digest
-        for name, digest in summary["files"].items()
-    )
-
-
-def check_replaceable(to: Destination, classes: Classes) -> None:
-    """A user's own scan_mask.nii.gz, or labels corrected in an editor, must survive."""
-    for path in to.images(classes):
-        if made_elsewhere(path):
+def _make_way(to: Destination, new: dict[Path, str], overwrite: bool) -> list[Path]:
+    """Refuse, or else return the files of the result that is being replaced."""
+    old = read_summary(to)
+    own = [to.folder / name for name in old.get("files", ()) if name.startswith(f"{to.stem}_")]
+    strays = [p for p in new if p not in own and file_checksum(p) not in (None, new[p])]
+    for path in strays:
+        if path.suffix == ".gz":  # such as the user's own scan_mask.nii.gz
             raise InputError(
-                f"{path} was saved by another program, and a result would overwrite it. "
+                f"{path} is not part of an earlier result, and would be overwritten. "
                 "Move it, or use another output folder."
             )
-
-
-def _outdated(to: Destination) -> list[Path]:
-    """What describes the result that is being replaced, the cohort's tables included."""
-    if not (old := read_summary(to)):
-        return []
-    own = [to.folder / Path(name).name for name in old["files"] if name.startswith(f"{to.stem}_")]
-    return [
-        *(path for path in own if not made_elsewhere(path)),
-        *(to.out / name for name in (VOLUMES_TABLE, OVERVIEW_PAGE) if is_cohort_folder(to.out)),
-    ]
-
-
-def is_cohort_folder(out: Path) -> bool:
-    """Whether `out` has a table of volumes that this program wrote."""
-    try:
-        with (out / VOLUMES_TABLE).open("rb") as file:
-            return b"scan,study,subject,verdict," in file.readline(1000)
-    except FileNotFoundError:
-        return False
+    if old:
+        condition = examine(to, old)
+        # Labels that were edited before their export from Slicer do have their checksum.
+        was_edited = old.get("edits", {}).get("before", old).get("edited")
+        if (condition.edited or was_edited) and not overwrite:
+            raise InputError(
+                f"{to.folder / next(iter(condition.edited), to.labels.name)} was edited, and would "
+                "be replaced. Use another output folder, or allow overwriting."
+            )
+        strays += [to.folder / name for name in condition.broken]
+    for path in strays if old else [*strays, to.summary]:
+        if path.exists():
+            set_aside(path)
+    return own
 
 
 def _label_table(classes: Classes) -> bytes:

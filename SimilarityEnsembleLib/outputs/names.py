@@ -1,6 +1,7 @@
 """What the files of one result are called."""
 
 import re
+import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,9 @@ from ..errors import InputError
 VOLUMES_TABLE = "volumes.csv"
 OVERVIEW_PAGE = "overview.html"
 LABEL_TABLE = "dseg.tsv"
+SUMMARY_ENDING = "summary.json"
+RESULT_FOLDERS = ("", "sub-*/anat/", "sub-*/ses-*/anat/")
+"""Where an output folder has results, as patterns."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Destination:
 
     @property
     def summary(self) -> Path:
-        return self.file("summary.json")
+        return self.file(SUMMARY_ENDING)
 
     @property
     def report(self) -> Path:
@@ -70,10 +74,19 @@ class Destination:
 
 
 def check_output_folder(out: Path) -> None:
-    """Refuse before the work, and without creating anything."""
+    """Refuse before the work, and leave nothing behind."""
     nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, so {out} cannot hold results. Give a folder.")
+    # Only trying tells: permissions say nothing of a read-only disk or of a share's own rules.
+    probe = nearest / f".{uuid.uuid4().hex}.part"
+    try:
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise InputError(
+            f"{nearest} cannot be written to ({error.strerror}). Choose another output folder."
+        ) from error
 
 
 def refuse_to_overwrite(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:

@@ -1,6 +1,5 @@
 """Images as .nii.gz, compressed quickly and with no copy of the voxels."""
 
-import gzip
 import zlib
 from pathlib import Path
 
@@ -31,16 +30,6 @@ def nifti_bytes(image: sitk.Image, grid: Grid | None = None) -> bytes:
 
 def write_nifti(path: Path, image: sitk.Image, grid: Grid | None = None) -> None:
     write_atomically(path, nifti_bytes(image, grid))
-
-
-def made_elsewhere(path: Path) -> bool:
-    """Whether a file starts as a NIfTI image that another program wrote."""
-    try:
-        with gzip.open(path) as file:
-            block = file.read(Nifti1Header.sizeof_hdr)
-    except (FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error):
-        return False
-    return len(block) == Nifti1Header.sizeof_hdr and _MAKER not in block
 
 
 def _header(grid: Grid, dtype: np.dtype) -> Nifti1Header:

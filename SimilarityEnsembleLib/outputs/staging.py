@@ -1,42 +1,82 @@
-"""A set of files that appears whole or not at all."""
+"""A result's files appear whole or not at all, and the old ones stay until they have.
 
+The new files wait in a hidden folder as NAME.new. The old ones move there as NAME.old, the
+summary first, and then the new ones move out, the summary last. As long as the new summary is
+still in that folder, every move can be taken back.
+"""
+
+import json
 import shutil
-import uuid
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..atomic import write_atomically
+from ..hashing import file_checksum
+from .names import RESULT_FOLDERS, SUMMARY_ENDING, Destination
+
+_NEW_SUMMARY = f"*_{SUMMARY_ENDING}.new"
+ABANDONED_SECONDS = 2.0  # the moves take milliseconds
 
 
 class Staged:
-    """Files that are on the disk, under names that no one takes for results."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._temporaries: dict[Path, Path] = {}
+    def __init__(self, to: Destination) -> None:
+        self._to, self._hidden = to, hidden_folder(to)
+        self._paths: list[Path] = []
 
     def add(self, path: Path, content: bytes) -> None:
-        self._temporaries[path] = self._folder / f"{uuid.uuid4().hex}.part"
-        write_atomically(self._temporaries[path], content)
+        write_atomically(self._hidden / f"{path.name}.new", content)
+        self._paths.append(path)
 
-    def publish(self, seal: Path, obsolete: Iterable[Path]) -> None:
-        """`seal` goes first and comes last, and old and new files never stand side by side."""
-        others = [path for path in self._temporaries if path != seal]
-        for path in (seal, *obsolete, *others):
-            path.unlink(missing_ok=True)
-        for path in (*others, seal):
-            self._temporaries[path].replace(path)
+    def publish(self, summary: bytes, obsolete: Iterable[Path]) -> None:
+        self.add(self._to.summary, summary)
+        for path in dict.fromkeys([*reversed(self._paths), *obsolete]):
+            if path.exists():
+                path.replace(self._hidden / f"{path.name}.old")
+        for path in self._paths:
+            (self._hidden / f"{path.name}.new").replace(path)
+
+
+def hidden_folder(to: Destination) -> Path:
+    return to.folder / f".{to.name}.part"
 
 
 @contextmanager
-def staging(folder: Path, name: str) -> Iterator[Staged]:
-    """The hidden folder has a fixed name, so the next run clears what a killed one left."""
-    hidden = folder / f".{name}.part"
-    shutil.rmtree(hidden, ignore_errors=True)
-    hidden.mkdir(parents=True, exist_ok=True)
+def staging(to: Destination) -> Iterator[Staged]:
+    recover(to)
+    hidden_folder(to).mkdir(parents=True, exist_ok=True)
     try:
-        yield Staged(hidden)
+        yield Staged(to)
     finally:
-        with suppress(OSError):
-            shutil.rmtree(hidden)
+        recover(to)
+
+
+def recover(to: Destination) -> None:
+    """Take back a replacement that did not finish, and clear what it left."""
+    _undo(hidden_folder(to))
+
+
+def recover_abandoned(out: Path) -> None:
+    """The same for every scan in a folder, where other runs may be at work."""
+    seals = [p for below in RESULT_FOLDERS for p in out.glob(f"{below}.*.part/{_NEW_SUMMARY}")]
+    deadline = time.monotonic() + ABANDONED_SECONDS
+    while (seals := list(filter(Path.exists, seals))) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    for seal in seals:
+        _undo(seal.parent)
+
+
+def _undo(hidden: Path) -> None:
+    """Safe to cut short and repeat. A file that the user has saved since stays where it is."""
+    folder = hidden.parent
+    for seal in hidden.glob(_NEW_SUMMARY):
+        for name, checksum in json.loads(seal.read_bytes())["files"].items():
+            staged = hidden / f"{name}.new"
+            if not staged.exists() and file_checksum(folder / name) == checksum:
+                (folder / name).replace(staged)
+        for old in sorted(hidden.glob("*.old"), key=lambda path: path.stem == seal.stem):
+            if not (folder / old.stem).exists():
+                old.replace(folder / old.stem)
+        seal.unlink()
+    shutil.rmtree(hidden, ignore_errors=True)

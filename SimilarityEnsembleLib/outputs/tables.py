@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,14 +20,27 @@ def table_text(rows: Sequence[Mapping[str, Any]], separator: str = ",") -> str:
     return text.getvalue()
 
 
-def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+def csv_bytes(rows: Sequence[Mapping[str, Any]]) -> bytes:
     text = table_text(rows)
     # Excel needs the byte-order mark to show accents. Scripts are better off without it.
-    write_atomically(path, text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace"))
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    write_atomically(path, csv_bytes(rows))
+
+
+def _is_formula(text: str) -> bool:
+    return text.startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-\d+([.,]\d+)?", text)
 
 
 def _never_a_formula(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
     text = " ".join(cell.split())
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+    return f"'{text}" if _is_formula(text) else text
+
+
+def as_typed(cell: str) -> str:
+    """The text that a cell of one of these tables stands for."""
+    return cell[1:] if cell.startswith("'") and _is_formula(cell[1:]) else cell

@@ -29,7 +29,8 @@ class DescribedScan:
     """`given`, `stripped`, `extracted` or `non-zero`."""
     volume: WorkingVolume
     features: Features
-    excluded_ml: float
+    excluded_ml: float | None
+    """None if no region was given."""
 
     @cached_property
     def usable(self) -> np.ndarray:
@@ -122,7 +123,8 @@ def describe(
             _fill_from_neighbours(volume, volume.grid.to_working(region & excluded) > 0)
         features = recipe.describe(volume, invert)
     excluded_ml = (np.count_nonzero(region) - np.count_nonzero(kept)) * scan.voxel_ml
-    return DescribedScan(scan, kept, origin, volume, features, float(excluded_ml))
+    left_out = None if excluded is None else float(excluded_ml)
+    return DescribedScan(scan, kept, origin, volume, features, left_out)
 
 
 def _check_region(scan: Scan, region: np.ndarray) -> None:

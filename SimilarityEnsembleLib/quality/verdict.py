@@ -51,11 +51,14 @@ def judge(
     cut_off = described.volume.grid.cut_off or coverage < WHOLE_COVERAGE
     partial = target.recipe.brain and cut_off
     reasons, notes = list(_ensemble_reasons(signals)), []
+    reasons += [(CHECK, doubt) for doubt in described.scan.grid.doubts]
     if partial:
         reasons.append((CHECK, "The brain is cut off, so the volumes are of a part of it."))
         notes.append("The volumes are partial: the scan or its mask does not hold the whole brain.")
     if described.excluded_ml:
         notes.append(f"The volumes leave out {described.excluded_ml:.1f} mL that was excluded.")
+    elif described.excluded_ml is not None:
+        notes.append("Nothing was excluded: the region given is nowhere above 0.5 in the brain.")
     if target.members[0].classes == TISSUES:
         reasons += _tissue_reasons(described, signals, volumes_ml, partial)
         without_sulci = weights @ [member.rim_shares[0] < 0.03 for member in target.members]

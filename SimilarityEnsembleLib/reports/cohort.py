@@ -11,7 +11,7 @@ def overview_page(rows: Sequence[Mapping[str, Any]]) -> str:
     """One line for each scan, in the order given.
 
     A row has the keys `scan`, `study`, `subject`, `verdict`, `reasons`, `score`, `partial`,
-    `volumes_ml`, `notes` and `report`, which is a relative path or None.
+    `edited`, `volumes_ml`, `notes` and `report`, which is a relative path or None.
     """
     notes = dict.fromkeys(note for row in rows for note in row["notes"])
     segmented = [row for row in rows if row["volumes_ml"]]

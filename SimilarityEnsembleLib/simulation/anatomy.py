@@ -36,22 +36,26 @@ class Material(IntEnum):
 
 M = Material
 _NUMBERS = {
+    # Those above 500 are SynthSeg's, for the head outside the brain.
     M.SKIN: (511,),
     M.EYE: (506,),
     M.BONE: (165, 515),
     M.MARROW: (516,),
     M.VESSEL: (502, 514),
     M.CORD: (512,),
-    M.OUTER_CSF: (24, 30, 62),
+    M.OUTER_CSF: (24, 30, 62, 257),
     M.CEREBELLUM: (8, 47),
     M.CAUDATE: (11, 50, 26, 58),
     M.PUTAMEN: (12, 51),
     M.THALAMUS: (9, 10, 48, 49),
     M.PALLIDUM: (13, 52),
     M.DIENCEPHALON: (28, 60),
-    M.STEM: (7, 46, 16, 85, 136, 163),
+    M.STEM: (7, 46, 16, 85),
     M.LESION: (25, 57, 77, 78, 79),
 }
+# In SynthSeg's maps these line the ventricles. In FreeSurfer's own they are deep grey matter.
+_LINING = {136: M.STEM, 163: M.STEM, 137: M.VENTRICLE, 164: M.VENTRICLE}
+_SYNTHSEGS_SOFT_TISSUE = 507
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,8 @@ class Anatomy:
             table[number] = {"CSF": M.VENTRICLE, "GM": M.CORTEX, "WM": M.WHITE}.get(tissue, M.SOFT)
         for material, numbers in _NUMBERS.items():
             table[list(numbers)] = material
+        is_synthsegs = (volume.voxels == _SYNTHSEGS_SOFT_TISSUE).any()
+        table[list(_LINING)] = list(_LINING.values()) if is_synthsegs else M.PUTAMEN
         materials = table.take(np.nan_to_num(volume.voxels).round().astype(np.int32), mode="clip")
         present = np.bincount(materials.ravel(), minlength=len(M))
         if not present[[M.VENTRICLE, M.CORTEX, M.WHITE]].all():

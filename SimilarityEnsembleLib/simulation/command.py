@@ -30,7 +30,7 @@ def simulate(
         Anatomy.read(path)
     text = io.StringIO()
     table = csv.writer(text)
-    table.writerow(("image", "labels", "study", "subject", "name"))
+    table.writerow(("image", "labels", "study", "subject", "member_name"))
     for index, entry in enumerate(series(label_maps, per_map, contrasts, seed)):
         progress("Simulating", index / (per_map * len(label_maps)))
         files = [f"simulated_{index + 1:03}{suffix}.nii.gz" for suffix in ("", "_labels")]

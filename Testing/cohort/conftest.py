@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 from command_line import run
 from phantoms import write_phantom
@@ -40,3 +43,19 @@ def finished_cohort(a_manifest, segment, tmp_path_factory):
     out = tmp_path_factory.mktemp("finished")
     assert segment(a_manifest, "-o", out) == 0
     return out
+
+
+@pytest.fixture
+def place(a_manifest, tmp_path):
+    """Copies one of the manifest's files to a path below tmp_path."""
+
+    def copy(stem, target):
+        (tmp_path / target).parent.mkdir(parents=True, exist_ok=True)
+        return Path(shutil.copy(a_manifest.parent / f"{stem}.nii.gz", tmp_path / target))
+
+    return copy
+
+
+@pytest.fixture
+def a_copy(finished_cohort, tmp_path):
+    return Path(shutil.copytree(finished_cohort, tmp_path / "copy"))

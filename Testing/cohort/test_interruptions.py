@@ -3,7 +3,6 @@ import hashlib
 import json
 import os
 import random
-import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -61,25 +60,20 @@ def test_a_killed_train_keeps_what_was_finished_and_resumes(a_manifest, coarse_m
     assert contents(tmp_path) == contents(coarse_models)
 
 
-@pytest.mark.parametrize("renames", [0, 3, 6])
-def test_old_and_new_files_never_mix_when_a_replacement_is_cut_short(
-    renames, a_manifest, finished_cohort, segment, tmp_path, monkeypatch
+@pytest.mark.parametrize("renames", [0, 3, 7, 10, 13])
+def test_a_replacement_that_is_interrupted_leaves_the_old_result(
+    renames, a_manifest, a_copy, segment, monkeypatch
 ):
-    out = Path(shutil.copytree(finished_cohort, tmp_path / "out"))
-    old, rename, done = write_times(out, "s0_*"), Path.replace, []
+    old, rename, moves = write_times(a_copy), Path.replace, iter(range(renames, -99, -1))
 
     def interrupted(path, target):
-        if target.parent == out and len(done) == renames:
+        if a_copy in (path.parent, target.parent) and next(moves) == 0:
             raise KeyboardInterrupt
-        done.extend([target] * (target.parent == out))
         return rename(path, target)
 
     monkeypatch.setattr(Path, "replace", interrupted)
-    assert segment(a_manifest, "-o", out, "--power", 0) == 1
-    assert not old.items() & write_times(out, "s0_*").items()
-    assert not (out / "s0_summary.json").exists()
-    assert not (out / "volumes.csv").exists()
-    assert (out / "s1_summary.json").exists()
+    assert segment(a_manifest.parent / "s0.nii.gz", "-o", a_copy, "--power", 0) == 1
+    assert write_times(a_copy) == old
 
 
 def fill_disk_after(writes, monkeypatch):
@@ -94,13 +88,24 @@ def fill_disk_after(writes, monkeypatch):
 
 @pytest.mark.parametrize("writes", [0, 4, 6])
 def test_a_full_disk_leaves_the_results_that_were_to_be_replaced(
-    writes, a_manifest, finished_cohort, segment, tmp_path, monkeypatch, capsys
+    writes, a_manifest, finished_cohort, segment, a_copy, monkeypatch, capsys
 ):
-    out = Path(shutil.copytree(finished_cohort, tmp_path / "out"))
     fill_disk_after(writes, monkeypatch)
-    assert segment(a_manifest, "-o", out, "--power", 0) == 1
+    assert segment(a_manifest.parent / "s0.nii.gz", "-o", a_copy, "--power", 0) == 1
     assert capsys.readouterr().err.count("No space left") == 1
-    assert write_times(out) == write_times(finished_cohort)
+    assert write_times(a_copy) == write_times(finished_cohort)
+
+
+def test_a_full_disk_stops_a_cohort(a_manifest, coarse_models, finished_cohort, a_copy):
+    resource = pytest.importorskip("resource")
+    process = start(
+        *("segment", a_manifest, "-o", a_copy, "--models", coarse_models, "--power", 0),
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+    )
+    assert process.communicate()[1].count("File too large") == 1
+    assert process.returncode == 1
+    assert write_times(a_copy) == write_times(finished_cohort)
 
 
 def test_a_full_disk_leaves_only_whole_members(a_manifest, coarse_models, tmp_path, monkeypatch):

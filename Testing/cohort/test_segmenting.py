@@ -1,5 +1,3 @@
-import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -12,22 +10,6 @@ from inputs.writers import dicom, voxels_and_affine
 
 from SimilarityEnsembleLib import Ensemble
 from SimilarityEnsembleLib.cohort.naming import unique_stems
-
-
-@pytest.fixture
-def place(a_manifest, tmp_path):
-    """Copies one of the manifest's files to a path below tmp_path."""
-
-    def copy(stem, target):
-        (tmp_path / target).parent.mkdir(parents=True, exist_ok=True)
-        return Path(shutil.copy(a_manifest.parent / f"{stem}.nii.gz", tmp_path / target))
-
-    return copy
-
-
-@pytest.fixture
-def a_copy(finished_cohort, tmp_path):
-    return Path(shutil.copytree(finished_cohort, tmp_path / "copy"))
 
 
 def test_the_table_has_each_scans_volumes_beside_its_verdict(finished_cohort):
@@ -143,6 +125,7 @@ def test_resuming_redoes_only_what_is_damaged_or_unfinished(segment, a_manifest,
     after = write_times(a_copy, "*.json")
     assert sorted(name[:2] for name in before if after[name] != before[name]) == ["s1", "s2"]
     assert contents(a_copy, "*.gz") == expected
+    assert sorted(map(len, contents(a_copy / "set-aside").values())) == [15, 900]
 
 
 @pytest.mark.parametrize("change", ["settings", "models", "scan", "mask", "report", "nothing"])
@@ -164,34 +147,3 @@ def test_a_result_is_trusted_only_if_made_alike(change, segment, place, tmp_path
     }
     assert segment(*command, *more.get(change, [])) == 0
     assert (write_times(tmp_path / "out", "*.json") == before) == (change == "nothing")
-
-
-def test_replacing_a_result_removes_the_table_that_quoted_it(segment, a_manifest, a_copy):
-    assert segment(a_manifest.parent / "s0.nii.gz", "-o", a_copy, "--power", 1) == 0
-    assert not (a_copy / "volumes.csv").exists()
-    assert (a_copy / "s1_summary.json").exists()
-
-
-def test_a_bids_dataset_gets_derivatives(segment, place, tmp_path):
-    place("s0", "sub-01/anat/sub-01_T1w.nii.gz")
-    place("s1", "sub-01/anat/sub-01_T2w.nii.gz")
-    place("s2", "sub-02/ses-a/anat/sub-02_ses-a_run-1_T1w.nii.gz")
-    place("s2", "sub-02/ses-a/anat/sub-02_ses-a_part-phase_T1w.nii.gz")
-    place("s3", "sub-02/ses-a/func/sub-02_ses-a_task-rest_bold.nii.gz")
-    (tmp_path / "dataset_description.json").write_text('{"Name": "raw", "BIDSVersion": "1.10.0"}')
-    assert segment(tmp_path, "-o", tmp_path) == 2
-    out = tmp_path / "derivatives" / "tissues"
-    assert segment(tmp_path, "-o", out) == 0
-    assert list(table(out)) == ["sub-01", "sub-01_desc-T2w", "sub-02_ses-a_run-1"]
-    assert {
-        "dseg.tsv",
-        ".bidsignore",
-        "sub-01/anat/sub-01_dseg.nii.gz",
-        "sub-01/anat/sub-01_desc-brain_mask.nii.gz",
-        "sub-01/anat/sub-01_label-GM_desc-T2w_probseg.nii.gz",
-        "sub-01/anat/sub-01_desc-brainT2w_mask.nii.gz",
-        "sub-02/ses-a/anat/sub-02_ses-a_run-1_label-WM_probseg.nii.gz",
-    } <= {path.relative_to(out).as_posix() for path in out.rglob("*")}
-    description = json.loads((out / "dataset_description.json").read_bytes())
-    assert description["DatasetType"] == "derivative"
-    assert description["GeneratedBy"][0]["Name"] == "SimilarityEnsemble"

@@ -1,11 +1,15 @@
 import shutil
+import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import SimpleITK as sitk
-from command_line import contents, run, write_times
+from command_line import contents, edit_labels, run, write_times
 
 from SimilarityEnsembleLib import Ensemble
+from SimilarityEnsembleLib.members import file as member_file
+from SimilarityEnsembleLib.members.folder import add_member
 
 
 @pytest.fixture
@@ -33,6 +37,7 @@ def test_only_missing_or_damaged_members_are_trained(data, models, coarse_models
     before = write_times(models)
     assert train(data, models) == 0
     assert contents(models) == contents(coarse_models)
+    assert len((models / "set-aside" / damaged.name).read_bytes()) == 1000
     assert all(write_times(models)[path.name] == before[path.name] for path in kept)
 
 
@@ -84,3 +89,73 @@ def test_a_tuned_power_becomes_the_folders_default(data, models, capsys):
     assert train(data, models, "--tune-power") == 0
     assert (models / "ensemble.json").exists()
     assert f"Tuned power: {Ensemble.load(models).power:g}\n" in capsys.readouterr().out
+
+
+def test_a_member_of_a_newer_format_is_left_alone(data, models, monkeypatch, capsys):
+    path = max(models.iterdir())
+    member = member_file.read_member(path)
+    with monkeypatch.context() as future:
+        future.setattr(member_file, "FORMAT_VERSION", member_file.FORMAT_VERSION + 1)
+        path.write_bytes(member_file.member_bytes(member))
+    before = contents(models)
+    assert train(data, models) == 2
+    assert "too new" in capsys.readouterr().err
+    assert contents(models) == before
+
+
+def test_corrected_labels_set_the_old_member_aside(data, models, capsys):
+    before = contents(models)
+    edit_labels(data / "s1_labels.nii.gz")
+    (data / "manifest.csv").write_text("image,labels\ns1.nii.gz,s1_labels.nii.gz")
+    assert train(data, models) == 0
+    [(name, content)] = contents(models / "set-aside").items()
+    assert before.pop(name) == content
+    assert name in capsys.readouterr().out
+    assert before.items() < contents(models).items()
+    assert len(Ensemble.load(models).members) == 4
+
+
+@pytest.mark.parametrize("is_readable", [True, False])
+def test_both_members_stay_while_the_manifest_lists_both_labels(is_readable, data, models):
+    edit_labels(Path(shutil.copy(data / "s1_labels.nii.gz", data / "second.nii.gz")))
+    if not is_readable:
+        (data / "s1_labels.nii.gz").write_bytes(b"")
+    rows = "image,labels\ns1.nii.gz,s1_labels.nii.gz\ns1.nii.gz,second.nii.gz"
+    (data / "manifest.csv").write_text(rows)
+    assert train(data, models) == (0 if is_readable else 1)
+    assert len(Ensemble.load(models).members) == 5
+
+
+def texts_in(models):
+    headers = (zipfile.Path(path, "member.json") for path in models.rglob("*.member"))
+    return " ".join(header.read_text() for header in headers)
+
+
+def test_a_name_column_never_reaches_a_member(data, tmp_path, capsys):
+    (data / "manifest.csv").write_text(
+        "Name,image,labels,Member name\n"
+        "Jane Doe,s0.nii.gz,s0_labels.nii.gz,\nJohn Doe,s1.nii.gz,s1_labels.nii.gz,our 3 T"
+    )
+    assert train(data, tmp_path / "new") == 0
+    assert "column name was ignored" in capsys.readouterr().out
+    assert "Doe" not in texts_in(tmp_path / "new")
+    assert "our 3 T" in Ensemble.load(tmp_path / "new").names
+
+
+def test_names_can_be_reset_with_no_manifest(models, coarse_models):
+    for member in Ensemble.load(models).members:
+        for folder in (models, models / "set-aside"):
+            add_member(replace(member, name="Jane Doe"), folder)
+    assert run("train", "-o", models) == 2
+    assert texts_in(models).count("Doe") == 8
+    assert run("train", "-o", models, "--reset-names") == 0
+    assert contents(models) == contents(models / "set-aside") == contents(coarse_models)
+
+
+def test_an_excluded_region_is_not_trained_on(data, tmp_path):
+    sitk.WriteImage(sitk.ReadImage(data / "s0_labels.nii.gz") == 1, data / "fluid.nrrd")
+    (data / "manifest.csv").write_text(
+        "image,labels,exclude\ns0.nii.gz,s0_labels.nii.gz,fluid.nrrd"
+    )
+    assert train(data, tmp_path / "new") == 0
+    assert Ensemble.load(tmp_path / "new").members[0].shares[0] == 0

@@ -79,7 +79,7 @@ def test_simulate_is_seeded_and_names_no_patient(a_label_map, tmp_path):
         simulate([a_label_map], tmp_path / out, per_map=1, contrasts=["PD"], seed=3) for out in "ab"
     ]
     (first,), (second,) = map(read_manifest, manifests)
-    assert first.name == "PD, 1 mm, anatomy 01"
+    assert first.member_name == "PD, 1 mm, anatomy 01"
     assert first.image.read_bytes() == second.image.read_bytes()
     assert "Doe" not in manifests[0].read_text()
     with pytest.raises(InputError, match="exists already"):

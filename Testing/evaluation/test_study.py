@@ -5,10 +5,12 @@ import shutil
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from command_line import write_times
 from phantoms import agreement, write_phantom
 
 from SimilarityEnsembleLib import Ensemble, InputError, train_member
-from SimilarityEnsembleLib.evaluation import figures, methods, sources, targets
+from SimilarityEnsembleLib.cohort import executor
+from SimilarityEnsembleLib.evaluation import figures, methods
 from SimilarityEnsembleLib.evaluation.findings import Column
 from SimilarityEnsembleLib.evaluation.study import WORK_FOLDER, evaluate
 from SimilarityEnsembleLib.members.file import read_member
@@ -142,24 +144,25 @@ def test_the_page_holds_its_figures_and_names_stay_text(a_folder, an_evaluation)
     assert "supervised" not in str(an_evaluation)
 
 
-def test_an_interrupted_run_does_only_what_is_left_and_ends_the_same(a_copy, monkeypatch):
+def test_an_interrupted_run_does_only_what_is_left_and_ends_the_same(a_copy):
     scores = a_copy / "out" / "scores.csv"
     expected, work = scores.read_bytes(), a_copy / "out" / WORK_FOLDER
     for path in work.glob("*.json"):
         path.unlink()
-    done, measure = [], targets._measure
+    members = write_times(work, "*.member")
 
     def interrupt(stage, fraction):
-        if len(done) == 3:
+        if stage == "Scoring the targets" and fraction > 0.7:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(targets, "_measure", lambda e, t: done.append(t.case.name) or measure(e, t))
-    monkeypatch.setattr(sources, "fit_member", None)
     with pytest.raises(KeyboardInterrupt):
         run(a_copy, progress=interrupt)
     scores.unlink()
+    done = write_times(work, "*.json")
     run(a_copy)
-    assert done == list("abcde")
+    assert done.items() < write_times(work, "*.json").items()
+    assert len(write_times(work, "*.json")) == len(done) + 2
+    assert write_times(work, "*.member") == members
     assert scores.read_bytes() == expected
 
 
@@ -169,7 +172,7 @@ def test_dask_workers_give_the_local_scores(a_copy, monkeypatch):
     monkeypatch.chdir(a_copy)
     options = {"recipe": "paper", "others": {"tool": "tool"}}
     evaluate("manifest.csv", "out", **options)
-    monkeypatch.setattr(sources, "fit_member", None)  # so that only a worker can train
+    monkeypatch.setattr(executor, "_here", None)  # so that only Dask can do the work
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         evaluate("manifest.csv", "dask", scheduler=cluster.scheduler_address, **options)

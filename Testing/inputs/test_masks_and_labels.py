@@ -197,3 +197,12 @@ def test_real_labels_pass_and_fmripreps_order_needs_its_preset(shared_data):
     ours = read_labels(fmriprep, head, "fmriprep").indices
     aseg = read_labels(shared_data / "heads" / "aomic_0001_aseg.mgz", head, "aseg").indices
     assert np.mean((ours == aseg)[(ours >= 0) & (aseg >= 0)]) > 0.75
+
+
+def test_faint_probabilities_exclude_nothing_and_mask_nothing(an_ensemble):
+    faint = renumbered(0.1, 0.3, 0.45)
+    result = an_ensemble.segment(IMAGE, exclude=faint)
+    assert result.volumes_ml == an_ensemble.segment(IMAGE).volumes_ml
+    assert any("Nothing was excluded" in note for note in result.notes)
+    with pytest.raises(InputError, match=r"nowhere above 0\.5"):
+        read_mask(faint, SCAN)

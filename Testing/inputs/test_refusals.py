@@ -11,12 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from inputs.variants import mgz
 from inputs.writers import dicom, nifti, through_itk
+from phantoms import phantom
 
 from SimilarityEnsembleLib import InputError
 from SimilarityEnsembleLib.inputs.scan import read_scan
 
 VOXELS = np.random.default_rng(0).integers(1, 900, (20, 24, 16)).astype(np.int16)
 EYE = np.eye(4)
+QFORM_ONLY = {"sform_code": 0, "qform_code": 1}
 RGB = np.dtype([(colour, "u1") for colour in "RGB"])
 
 
@@ -38,8 +40,8 @@ def refusal(source):
         ("constant", np.full((8, 8, 8), 7.0), {}),
         ("constant", np.full((8, 8, 8), np.nan), {}),
         ("like a mask", np.pad(np.ones((8, 8, 8)), 2), {}),
-        ("voxel size", VOXELS, {"pixdim": [1, 0, 1, 1, 1, 1, 1, 1]}),
-        ("voxel size", VOXELS, {"pixdim": [1, 1, np.nan, 1, 1, 1, 1, 1]}),
+        ("voxel size", VOXELS, {"pixdim": [1, 0, 1, 1, 1, 1, 1, 1], **QFORM_ONLY}),
+        ("voxel size", VOXELS, {"pixdim": [1, 1, np.nan, 1, 1, 1, 1, 1], **QFORM_ONLY}),
         ("voxel size", VOXELS, {"srow_x": [1000, 0, 0, 0]}),
         ("voxel size", VOXELS, {"srow_x": [0.001, 0, 0, 0]}),
         ("orientation", VOXELS, {"srow_x": [1, 1, 0, 0], "srow_y": [0, 0, 0, 0]}),
@@ -128,10 +130,10 @@ def test_missing_and_unknown_files_are_refused(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
-def test_a_name_that_would_crash_itk_is_refused(tmp_path):
+def test_a_name_that_would_crash_itk_is_read(tmp_path):
     path = through_itk(tmp_path / "a.nrrd", VOXELS, EYE).rename(tmp_path / "latin\udce9.nrrd")
-    assert "Rename" in refusal(path)
-    assert "Rename" in refusal(dicom(tmp_path / "a", VOXELS, EYE).rename(tmp_path / "\udce9"))
+    series = dicom(tmp_path / "a", VOXELS, EYE).rename(tmp_path / "\udce9")
+    assert read_scan(path).image.GetSize() == read_scan(series).image.GetSize() == VOXELS.shape
 
 
 def test_several_dicom_series_are_listed_and_a_listed_file_picks_one(tmp_path):
@@ -182,3 +184,19 @@ def test_a_garbled_header_gives_a_sound_scan_or_a_refusal(tmp_path_factory, free
         voxels = sitk.GetArrayFromImage(read_scan(path).image)
         assert np.isfinite(voxels).all()
         assert voxels.min() >= 0
+
+
+@pytest.mark.parametrize("numbers", [(0, 1, 2, 3), (0, 24, 1007, 2), (0.0, 10.0, 150.0, 250.0)])
+@pytest.mark.parametrize("spacing_mm", [1.5, 4])
+def test_a_label_map_is_not_taken_for_a_scan(numbers, spacing_mm):
+    labels = phantom(0, spacing_mm=spacing_mm)[1]
+    renumbered = sitk.GetImageFromArray(np.take(numbers, sitk.GetArrayFromImage(labels)))
+    renumbered.CopyInformation(labels)
+    assert "is a label map" in refusal(renumbered)
+
+
+def test_real_label_maps_are_refused_and_coarsely_stored_scans_are_not(shared_data):
+    for name in ("heads/aomic_0001_aseg.mgz", "oasis/fsl-fast/oasis_1012_dseg.nii.gz"):
+        assert "is a label map" in refusal(shared_data / name)
+    for name in ("clinic/tabriz01_T1.nii.gz", "ibsr18/IBSR_06.nii.gz"):
+        assert read_scan(shared_data / name).voxel_ml > 0

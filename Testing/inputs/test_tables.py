@@ -36,8 +36,11 @@ def a_manifest(tmp_path):
 
 
 @pytest.mark.parametrize("text", FORMS.values(), ids=FORMS)
-def test_a_manifest_is_read_however_a_spreadsheet_saved_it(text, a_manifest):
-    a_manifest.write_bytes(text.encode())
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_manifest_is_read_however_a_spreadsheet_saved_it(text, encoding, a_manifest):
+    a_manifest.write_bytes(
+        (text if encoding == "utf-8" else text.lstrip("\ufeff")).encode(encoding)
+    )
     a, b = a_manifest.parent / "sub" / "a.nii", a_manifest.parent / "sub" / "b.nii"
     assert read_manifest(a_manifest) == [Row(a, b, "Zürich", invert=True), Row(b, a, "007")]
 
@@ -45,8 +48,7 @@ def test_a_manifest_is_read_however_a_spreadsheet_saved_it(text, a_manifest):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (CLEAN.encode("cp1252"), "CSV UTF-8"),
-        (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        (b"PK\x03\x04\0\0 a workbook", "CSV UTF-8"),
         (b"", "no header row"),
         (b"image,study\nsub/a.nii,x\n", "columns image and labels"),
         (b"image,labels\n", "no scans"),
@@ -115,3 +117,23 @@ def test_a_faulty_label_map_is_refused(name, text, cause, tmp_path):
 def test_an_unknown_preset_is_answered_with_the_known_ones():
     with pytest.raises(InputError, match="aseg, fmriprep"):
         read_label_map("fast")
+
+
+@pytest.mark.parametrize(
+    ("rows", "zero"),
+    [
+        ("0\tBackground\n1\tGray Matter\n2\tWhite Matter\n3\tCSF", "unlabelled"),
+        ("0\tUnknown\n1\tGM\n2\tWM\n3\tCSF\n4\tlesion", "unlabelled"),
+        ("0\tBackground\n1\tGray Matter", "background"),
+        ("0\toutside\n1\tGM\n2\tWM\n3\tCSF", "outside"),
+    ],
+)
+def test_a_background_row_beside_the_tissues_is_no_class(rows, zero, tmp_path):
+    (tmp_path / "dseg.tsv").write_text(f"index\tname\n{rows}")
+    assert read_label_map(tmp_path / "dseg.tsv")[0] == zero
+
+
+def test_the_aseg_preset_has_freesurfers_meanings_alone():
+    aseg = read_label_map("aseg")
+    assert [aseg[value] for value in (136, 137, 163, 164, 257)] == ["GM"] * 4 + ["CSF"]
+    assert not aseg.keys() & range(500, 600)

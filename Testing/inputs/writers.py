@@ -47,7 +47,7 @@ def through_itk(path, voxels, affine, compress=False):
     return plain.replace(path)
 
 
-def dicom(folder, voxels, affine, series=1, description="T1", slopes=(1,)):
+def dicom(folder, voxels, affine, series=1, description="T1", slopes=(1,), compressor=""):
     """One file a slice, named out of order and with no extension."""
     folder.mkdir(parents=True, exist_ok=True)
     image = itk_image(voxels.astype(np.float32 if len(slopes) > 1 else np.int16), affine)
@@ -55,6 +55,8 @@ def dicom(folder, voxels, affine, series=1, description="T1", slopes=(1,)):
     writer = sitk.ImageFileWriter()
     writer.SetImageIO("GDCMImageIO")
     writer.KeepOriginalImageUIDOn()
+    writer.SetUseCompression(bool(compressor))
+    writer.SetCompressor(compressor)
     for z in range(image.GetDepth()):
         plane = image[:, :, z]
         tags = {

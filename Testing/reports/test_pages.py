@@ -35,7 +35,7 @@ def judged(result, **quality):
 def row(**changes):
     texts = {"scan": "a", "study": "", "subject": "", "verdict": "ok", "reasons": [], "notes": []}
     rest = {"score": 0.9, "partial": False, "volumes_ml": {"GM": 612.34}, "report": None}
-    return texts | rest | changes
+    return texts | rest | {"edited": False} | changes
 
 
 def test_a_scan_page_needs_no_other_file_and_gives_volumes_weights_and_settings(a_result):

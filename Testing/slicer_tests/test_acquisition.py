@@ -47,12 +47,16 @@ def test_slices_that_the_transform_tilts_give_the_volumes_and_the_files_of_the_s
 
 
 def test_a_missing_slice_is_refused_until_the_transform_is_hardened(
-    logic, a_volume, a_models_folder
+    logic, a_volume, a_models_folder, monkeypatch
 ):
     shifts = np.zeros((len(arrayFromVolume(a_volume)), 3))
     shifts[15:, 2] = 5
     put_slices_off_by(a_volume, shifts)
     with pytest.raises(InputError, match=r"5 to 10 mm apart.*harden"):
         logic.segment(a_volume, a_models_folder)
+    with monkeypatch.context() as headless:
+        headless.setattr(slicer.util, "mainWindow", lambda: None)
+        with pytest.raises(InputError, match="Do not harden"):
+            logic.segment(a_volume, a_models_folder)
     a_volume.HardenTransform()
     assert logic.segment(a_volume, a_models_folder).volumes_ml["GM"] > 0

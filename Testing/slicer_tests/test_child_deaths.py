@@ -2,12 +2,13 @@
 
 import shutil
 import signal
+import subprocess
 from types import SimpleNamespace
 
 import psutil
 import pytest
 from SimilarityEnsembleSlicer.batch import segment_folder
-from SimilarityEnsembleSlicer.child.process import EngineError
+from SimilarityEnsembleSlicer.child.process import EngineError, kill_tree, launch
 from walkthrough import user
 
 
@@ -77,3 +78,12 @@ def test_a_silent_end_gives_its_status_unless_the_disk_is_full(logic, break_nump
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=0))
     with pytest.raises(EngineError, match="is full"):
         logic.describe()
+
+
+def test_the_folder_scripts_child_ends_with_slicer(tmp_path):
+    module = "SimilarityEnsembleSlicer.child.command_line"
+    process = launch(module, "demo", "-o", str(tmp_path), stdin=subprocess.PIPE)
+    process.stdin.close()  # which is all that Slicer's end tells it
+    assert process.wait(120) == 1
+    kill_tree(process)
+    assert not list(tmp_path.glob("*.gz"))

@@ -69,7 +69,7 @@ def test_the_self_test_passes_with_no_window_from_what_cmake_installs(tmp_path):
 def test_the_whole_job_from_a_checkout_with_only_what_slicer_ships(tmp_path, a_coarse_head):
     (folder := tmp_path / "Zoë's run").mkdir()
     driver.walk(BARE_HOST, folder, a_coarse_head)
-    assert "Installed jinja2" in (folder / "panel.log").read_text()
+    assert "Installed beautifulsoup4" in (folder / "panel.log").read_text()
 
 
 def test_slicers_python_cannot_import_the_engine(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 import qt
 import SimpleITK as sitk
 import slicer
+from command_line import run
 from slicer.util import arrayFromVolume
 from walkthrough import user
 from walkthrough.dialogs import answers
@@ -26,7 +27,7 @@ def export_into(panel, folder, monkeypatch):
 
 
 def test_volumes_exports_and_the_report_follow_edits(
-    applied, a_volume, tmp_path, monkeypatch, dialogs
+    applied, a_volume, small_files, a_models_folder, tmp_path, monkeypatch, dialogs
 ):
     nodes = applied.state.result
     labels = arrayFromVolume(nodes.labelmap).copy()
@@ -51,6 +52,12 @@ def test_volumes_exports_and_the_report_follow_edits(
     export_into(applied, tmp_path, monkeypatch)
     assert "Replace" in dialogs.pop().text
     assert exported.stat().st_mtime_ns == written
+    assert run("segment", small_files[0], "-o", tmp_path, "--models", a_models_folder) in (0, 3)
+    assert exported.stat().st_mtime_ns == written
+    answers.append(True)
+    export_into(applied, tmp_path, monkeypatch)
+    assert "Replace" in dialogs.pop().text
+    assert exported.stat().st_mtime_ns > written
 
     monkeypatch.setattr(qt.QFileDialog, "getSaveFileName", lambda *_: str(tmp_path / "page.html"))
     user.click(applied, applied.result.report)

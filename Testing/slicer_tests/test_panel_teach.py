@@ -72,6 +72,11 @@ def test_a_corrected_scan_joins_the_starter_from_the_users_own_folder(
     assert len(weights) == len(Ensemble.load().members) + 1
     assert max(weights, key=weights.get) == "our 3 T"
 
+    user.click(panel, panel.teach.add)  # the same scan again, now with other labels
+    assert "earlier member of this scan was moved" in panel.segment.status.text
+    assert [p.name for p in (tmp_path / "mine" / "set-aside").iterdir()] == [path.name]
+    assert len(Ensemble.load(tmp_path / "mine").members) == 1
+
 
 def test_a_folder_is_trained_from_a_manifest_and_a_bad_row_is_named(
     panel, small_files, tmp_path, dialogs

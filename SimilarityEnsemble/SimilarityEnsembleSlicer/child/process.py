@@ -179,7 +179,7 @@ def _death(folder: Path, status: int) -> EngineError:
     return EngineError(
         f"{entry.LAST_WORDS}{cause.rstrip('.')}.\n\nNothing in the scene was changed. If it "
         "happens again, send the details to the extension's maintainers.",
-        output[-8000:] or "It printed nothing.",
+        output[-100_000:] or "It printed nothing.",
     )
 
 

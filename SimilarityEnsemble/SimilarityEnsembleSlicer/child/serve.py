@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from SimilarityEnsembleLib.cohort.executor import explain
-from SimilarityEnsembleLib.errors import InputError
+from SimilarityEnsembleLib.cohort.isolation import take_stdin
+from SimilarityEnsembleLib.errors import InputError, explain
 
 from .exchange import Abandoned, Job
 from .worker import Worker
@@ -31,9 +31,7 @@ def answer(worker: Worker, job: Job) -> None:
 
 def main(arguments: Sequence[str]) -> None:
     [folder] = map(Path, arguments)
-    # On Windows, loading a compiled library hangs while another thread waits on descriptor 0.
-    names = os.fdopen(os.dup(0))
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    names = os.fdopen(take_stdin())
     # A job that cannot even report its failure, as on a full disk, must not leave Slicer waiting.
     threading.excepthook = lambda failure: sys.excepthook(*failure[:3])  # type: ignore[arg-type]
     worker = Worker()

@@ -11,15 +11,16 @@ import numpy as np
 import SimpleITK as sitk
 
 from SimilarityEnsembleLib.atomic import write_atomically
-from SimilarityEnsembleLib.cohort.executor import explain
 from SimilarityEnsembleLib.cohort.training import train_manifest
 from SimilarityEnsembleLib.ensemble import Ensemble
-from SimilarityEnsembleLib.errors import InputError
+from SimilarityEnsembleLib.errors import InputError, explain
 from SimilarityEnsembleLib.members.folder import add_member
 from SimilarityEnsembleLib.members.training import train_member
+from SimilarityEnsembleLib.members.upkeep import set_aside_superseded
 from SimilarityEnsembleLib.options import Settings
-from SimilarityEnsembleLib.outputs.files import write_result
-from SimilarityEnsembleLib.outputs.names import check_output_folder
+from SimilarityEnsembleLib.outputs.files import write_to
+from SimilarityEnsembleLib.outputs.names import Destination, check_output_folder
+from SimilarityEnsembleLib.outputs.overview import update_overview
 from SimilarityEnsembleLib.prepared import PreparedScan
 from SimilarityEnsembleLib.progress import Progress
 from SimilarityEnsembleLib.result import Weighting
@@ -126,10 +127,11 @@ class Worker:
             terms = sitk.GetArrayFromImage(self._prepared.novelty(weighting))
             return {"image": job.put(terms), "top": float(np.quantile(terms[terms > 0], 0.995))}
 
-    def export(self, job: Job, folder: str, stem: str, report: bool, **parts: Any) -> list[str]:
+    def export(self, job: Job, folder: str, stem: str, how: Message, **parts: Any) -> list[str]:
         with self._turn(job, "Writing the files", 0.5):
             check_output_folder(Path(folder))
-            paths = write_result(get_result(job, **parts), Path(folder), stem, report=report)
+            paths = write_to(get_result(job, **parts), Destination(Path(folder), stem), **how)
+            update_overview(Path(folder))
         return [str(path) for path in paths]
 
     def report(self, job: Job, path: str, title: str, **parts: Any) -> None:
@@ -146,9 +148,12 @@ class Worker:
             classes = {int(value): name for value, name in how.pop("classes").items()}
             member = train_member(scan, labels, label_map=classes, **given, **how)
             job.tell(stage="Saving the member", fraction=0.95)
-            return str(add_member(member, folder))
+            path = add_member(member, folder)
+            set_aside_superseded(folder, [path], ())
+        return str(path)
 
     def train(self, job: Job, manifest: str, folder: str, **options: Any) -> Message:
         with self._turn(job, "Reading the manifest", 0):
             done = train_manifest(manifest, folder, **options, progress=_progress(job))
-        return {"added": done.added, "failures": [explain(e) for e in done.failures.values()]}
+        failures = list(map(explain, done.failures.values()))
+        return {"added": done.added, "failures": failures, "notes": done.notes}

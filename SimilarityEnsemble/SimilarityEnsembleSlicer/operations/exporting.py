@@ -46,10 +46,11 @@ async def export(
     """Write the files that the command line writes."""
     _refuse_existing(existing_files(nodes, folder, stem), overwrite)
     where = {"folder": absolute(Path(folder)), "stem": stem or stem_of(nodes)}
+    how = {"report": report, "overwrite": overwrite}
     start(child)
     with child.job() as job:
         parts = await _parts(job, nodes)
-        paths = await child.ask(job, "export", report=report, **where, **parts)
+        paths = await child.ask(job, "export", how=how, **where, **parts)
     return [Path(path) for path in paths]
 
 

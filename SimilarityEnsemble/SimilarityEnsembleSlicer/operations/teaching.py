@@ -41,7 +41,8 @@ async def add_to_ensemble(
     """Train one member from a segmentation or a labelmap, and save it in `folder`.
 
     It has the recipe and classes of the ensemble `like`, by default the starter, and so can be
-    used together with it. Neither the volume's name nor its path is stored.
+    used together with it. Neither the volume's name nor its path is stored. An earlier member of
+    the same scan is set aside.
     """
     destination = absolute(folder)
     Request(volume, reference=labels).check()
@@ -71,7 +72,7 @@ async def train(
     recipe: str = DEFAULT_RECIPE,
     label_map: str | None = None,
 ) -> Message:
-    """Train the members that `folder` lacks. Returns `added`, and the bad rows' `failures`."""
+    """Train the members that `folder` lacks. Returns `added`, `notes` and bad rows' `failures`."""
     paths = {"manifest": absolute(manifest), "folder": absolute(folder)}
     if label_map and Path(label_map).is_file():
         label_map = absolute(label_map)

@@ -43,7 +43,10 @@ class ResultSection(Section):
         if not (nodes and folder):
             return
         exists = exporting.existing_files(nodes, folder)
-        question = _("This folder already has results for this scan. Replace them?")
+        question = _(
+            "This folder already has results for this scan. Replace them? "
+            "Any edits made to those files will be lost."
+        )
         if exists and not slicer.util.confirmOkCancelDisplay(question):
             return
 

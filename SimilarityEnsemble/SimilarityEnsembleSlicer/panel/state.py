@@ -1,6 +1,5 @@
 """What the sections share: the parameters, the chosen result, and the running task."""
 
-import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -86,13 +85,9 @@ class State:
             return False
         try:
             self.logic.install_dependencies()
-        except Exception as error:  # noqa: BLE001 (which one pip raises depends on the version)
+        except RuntimeError as error:
             # No dialog, because Slicer 5.12 has just shown its own.
-            logging.error(error)
-            self.status = _(
-                "The installation failed. Check the internet connection, and try again. "
-                "The Python console has the details."
-            )
+            self.status = _("{cause} The Python console has the details.").format(cause=error)
             return False
         self._changed("packages")
         return True

@@ -1,15 +1,18 @@
 """Strokes, adding a member, and training a folder."""
 
+from pathlib import Path
 from typing import Any
 
 import qt
 import slicer
 from slicer.i18n import tr as _
 
+from SimilarityEnsembleLib.atomic import SET_ASIDE
 from SimilarityEnsembleLib.errors import InputError
 from SimilarityEnsembleLib.options import DEFAULT_RECIPE, RECIPE_NAMES, STARTER
 
 from ..operations import teaching
+from ..scene.request import absolute
 from ..scene.voxels import Node
 from .controls import button, line, row, section
 from .segment_section import SegmentSection
@@ -88,7 +91,8 @@ class TeachSection(Section):
     async def _add(self, folder: str) -> None:
         state, nodes = self._state, self._state.result
         assert nodes is not None
-        request = nodes.request()
+        request, aside = nodes.request(), Path(absolute(folder), SET_ASIDE)
+        aside_before = set(aside.glob("*"))
         await teaching.add_to_ensemble(
             state.child,
             request.volume,
@@ -102,6 +106,9 @@ class TeachSection(Section):
         )
         self._use(folder, with_starter=STARTER in request.models)
         state.status = _("The member was added to {folder}. Apply uses it.").format(folder=folder)
+        if set(aside.glob("*")) - aside_before:
+            note = _("The earlier member of this scan was moved to {folder}.")
+            state.status += f" {note.format(folder=aside)}"
 
     async def _train(self, folder: str) -> None:
         state, parameters = self._state, self._state.parameters
@@ -115,7 +122,7 @@ class TeachSection(Section):
         pooled = parameters["models"] == "both" and parameters["recipe"] == DEFAULT_RECIPE
         self._use(folder, with_starter=pooled)
         added = _("Members added to {folder}: {count}.").format(count=done["added"], folder=folder)
-        state.status = added
+        state.status = " ".join([added, *done["notes"]])
         if done["failures"]:
             raise InputError("\n\n".join([added, _("These rows failed:"), *done["failures"][:10]]))
 

@@ -6,6 +6,7 @@ transform is part of the scan's geometry, unlike one that a user adds.
 """
 
 import numpy as np
+import slicer
 
 from SimilarityEnsembleLib.errors import InputError
 from SimilarityEnsembleLib.inputs.slice_positions import check_even, mean_step_mm
@@ -40,7 +41,11 @@ def check_acquisition(volume: Node) -> None:
         try:
             check_even(volume.GetName(), positions)
         except InputError as error:
-            raise InputError(
-                f"{error} To use it as it is, with any gaps interpolated, harden its acquisition "
-                "transform in the Data module."
-            ) from error
+            remedy = (
+                "To use it as it is, with any gaps interpolated, harden its acquisition transform "
+                "in the Data module."
+                if slicer.util.mainWindow()
+                else "Do not harden its acquisition transform: with no window, Slicer's DICOM "
+                "module can leave that wrong. The folder script reads the files themselves."
+            )
+            raise InputError(f"{error} {remedy}") from error

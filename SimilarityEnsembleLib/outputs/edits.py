@@ -1,0 +1,60 @@
+"""Bringing a summary up to date with the files that the user has edited."""
+
+import numpy as np
+
+from ..atomic import write_atomically
+from ..classes import TISSUES, Classes
+from ..errors import InputError
+from ..inputs.label_maps import read_label_map
+from ..inputs.reading import read_volume
+from .names import LABEL_TABLE, Destination
+from .record import Condition, Summary, read_summary, summary_bytes
+
+_FOLLOWED = ("volumes_ml", "notes", "edited")
+
+
+def follow_edits(to: Destination, summary: Summary, condition: Condition) -> Summary:
+    """`files` keeps the checksums as written, so that an edited file stays the user's."""
+    edits = summary.get("edits", {"files": {}})
+    if condition.edited == edits["files"]:
+        return summary
+    before = edits.get("before") or {key: summary[key] for key in _FOLLOWED if key in summary}
+    now = {key: value for key, value in summary.items() if key not in ("edits", "edited")} | before
+    if condition.edited:
+        notes = [f"Edited since the run: {', '.join(condition.edited)}."]
+        if to.labels.name in condition.edited:
+            now["volumes_ml"], note = _count(to, before["volumes_ml"])
+            notes += note
+        now["notes"] = [*before.get("notes", ()), *notes]
+        now |= {"edited": True, "edits": {"files": condition.edited, "before": before}}
+    # What looks like an edit may be another run's replacement of this result.
+    if read_summary(to) != summary:
+        return summary
+    write_atomically(to.summary, summary_bytes(now))
+    return now
+
+
+def _count(to: Destination, before_ml: dict[str, float]) -> tuple[dict[str, float], list[str]]:
+    try:
+        labels, classes = read_volume(to.labels, "The labels", 1), _classes(to, list(before_ml))
+    except InputError as error:
+        return {}, [f"The edited labels have no volumes. {error}"]
+    values, voxel_ml = np.rint(np.nan_to_num(labels.voxels)), labels.grid.voxel_ml
+    counts = {name: int(np.count_nonzero(values == v)) for v, name in classes.items() if v}
+    volumes_ml = {name: count * voxel_ml for name, count in counts.items()}
+    if 0 in classes:  # the rest of the mask
+        rest_ml = max(0.0, sum(before_ml.values()) - sum(volumes_ml.values()))
+        volumes_ml = {classes[0]: rest_ml} | volumes_ml
+    notes = ["The volumes are of the edited labels. The verdict and any report are from before."]
+    if others := np.count_nonzero(values) - sum(counts.values()):
+        notes.append(f"{others * voxel_ml:.1f} mL has a value of no class, and was left out.")
+    return volumes_ml, notes
+
+
+def _classes(to: Destination, names: list[str]) -> Classes:
+    if names == list(TISSUES.values()):
+        return TISSUES
+    table = to.file(LABEL_TABLE) if to.file(LABEL_TABLE).exists() else to.out / LABEL_TABLE
+    if len(values := read_label_map(table) or {}) != len(names):
+        raise InputError(f"{table} does not list the classes {', '.join(names)}.")
+    return dict(zip(values, names, strict=True))

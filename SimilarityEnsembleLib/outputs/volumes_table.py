@@ -1,0 +1,99 @@
+"""volumes.csv. It is written anew from the summaries, and keeps the columns that users add."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..atomic import place_aside, write_if_changed
+from ..errors import InputError
+from ..inputs.tables import read_table
+from .names import VOLUMES_TABLE
+from .tables import as_typed, csv_bytes
+
+FAILED = "failed"
+LISTED = ("study", "subject", "image")
+"""What the input says of a scan."""
+
+_FIRST = ("scan", "study", "subject", "verdict")
+_LAST = ("reasons", "notes", "image", "edited")
+
+
+@dataclass(frozen=True)
+class EarlierTable:
+    rows: list[dict[str, str]] = field(default_factory=list)
+    by_name: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, out: Path) -> "EarlierTable":
+        """Raises InputError if the file is someone else's, and OSError if it is locked."""
+        if not (path := out / VOLUMES_TABLE).exists():
+            return cls()
+        try:
+            records = read_table(path, lambda heading: heading, ("scan", "subject", "verdict"))
+        except InputError as error:
+            if isinstance(error.__cause__, OSError):
+                raise error.__cause__ from None
+            raise InputError(
+                f"{path} is not a table from an earlier run, and would be overwritten. Move it, or "
+                f"use another output folder. ({error})"
+            ) from error
+        rows = [{key: as_typed(cell) for key, cell in cells.items()} for _, cells in records]
+        return cls(rows, {row["scan"]: row for row in rows})
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.by_name)
+
+    def cells_of(self, name: str) -> dict[str, str]:
+        return self.by_name.get(" ".join(name.split()), {})
+
+    def fill_in(self, row: dict[str, Any]) -> dict[str, Any]:
+        """Summaries from version 0.1 list no study, subject or image, and only the table does."""
+        cells = self.cells_of(row["scan"])
+        return row | {key: row[key] or cells.get(key, "") for key in LISTED}
+
+    def unrecorded_failures(self) -> dict[str, dict[str, str]]:
+        """Version 0.1, which had no column `edited`, kept failures nowhere else."""
+        return {
+            name: dict.fromkeys((*LISTED, "reasons"), "") | row
+            for name, row in self.by_name.items()
+            if row["verdict"] == FAILED and "edited" not in row
+        }
+
+    def users_columns(self) -> list[str]:
+        headings = list(self.rows[0]) if self.rows else []
+        ours = headings[: headings.index("reasons")] if "reasons" in headings else headings
+        classes = [heading for heading in ours if heading.endswith("_ml")]
+        return [h for h in headings if h not in ("", *_FIRST, *_LAST, *classes)]
+
+
+def write_table(out: Path, rows: Sequence[dict[str, Any]], earlier: EarlierTable) -> None:
+    classes = list(dict.fromkeys(name for row in rows for name in row["volumes_ml"]))
+    added, table, carried = earlier.users_columns(), [], set()
+    for row in rows:
+        cells, old = _cells(row, classes), earlier.cells_of(row["scan"])
+        table.append(cells | {key: old.get(key, "") for key in added if key not in cells})
+        carried.add(id(old))
+    path, kept = out / VOLUMES_TABLE, {*_FIRST, *_LAST, *added, *(f"{n}_ml" for n in classes)}
+    # As when a spreadsheet has turned the name 007 into 7, so that its row is no longer found.
+    if any(
+        cell and (key not in kept or (key in added and id(row) not in carried))
+        for row in earlier.rows
+        for key, cell in row.items()
+    ):
+        shutil.copy2(path, place_aside(path))
+    write_if_changed(path, csv_bytes(table or [dict.fromkeys((*_FIRST, *_LAST))]))
+
+
+def _cells(row: dict[str, Any], classes: list[str]) -> dict[str, Any]:
+    volumes_ml = {name: round(volume, 3) for name, volume in row["volumes_ml"].items()}
+    return {
+        **{key: row[key] for key in _FIRST},
+        **{f"{name}_ml": volumes_ml.get(name) for name in classes},
+        "reasons": " ".join(row["reasons"]),
+        "notes": " ".join(row["notes"]),
+        "image": row["image"],
+        "edited": "yes" if row["edited"] else "no",
+    }
