@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slicer lint
+.PHONY: demo test test-lowest test-slicer lint
 
 demo: .venv/engine-installed
 	$(BIN)/similarity-ensemble demo
@@ -10,6 +10,11 @@ demo: .venv/engine-installed
 test: .venv/tests-installed
 	sh Testing/install-graphics-libraries.sh
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+# The engine's quick tests, on the oldest version of each library that pyproject.toml allows.
+test-lowest: .venv-lowest/tests-installed
+	.venv-lowest/bin/python -m pytest --numprocesses 2 --dist loadfile Testing/inputs Testing/engine \
+		Testing/reports Testing/cli Testing/evaluation/test_study.py -m "not shared_data" -k "not dask"
 
 test-slicer:
 	$(PYTHON) Testing/walkthrough/driver.py "$(SLICER)" $(if $(SCAN),--scan "$(SCAN)") $(if $(MODULE),--module "$(MODULE)")
@@ -26,4 +31,11 @@ lint: .venv/tests-installed
 
 .venv/tests-installed: .venv/engine-installed
 	$(BIN)/python -m pip install --quiet --editable ".[test,slicer-test,lint]"
+	touch $@
+
+.venv-lowest/tests-installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	sed -n '/^dependencies/,/^]/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' pyproject.toml > .venv-lowest/floors.txt
+	.venv-lowest/bin/python -m pip install --quiet --requirement .venv-lowest/floors.txt \
+		--editable . hypothesis pytest pytest-xdist
 	touch $@
