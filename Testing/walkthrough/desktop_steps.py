@@ -28,7 +28,7 @@ def _import_series(visit, series):
     return volume
 
 
-def dicom_with_tilted_slices(visit):
+def dicom_with_rounded_positions(visit):
     from inputs import writers  # which needs the packages that Apply installed
 
     voxels, affine = writers.voxels_and_affine(sitk.ReadImage(SAMPLE_SCAN)[::2, ::2, ::2])
@@ -79,4 +79,4 @@ def reload_and_test(visit):
     assert len(visit.panel.logic.results()) == 2
 
 
-STEPS = [dicom_with_tilted_slices, dicom_with_a_missing_slice, reload_and_test]
+STEPS = [dicom_with_rounded_positions, dicom_with_a_missing_slice, reload_and_test]

@@ -36,6 +36,7 @@ class Slicer:
         self._command = [*launcher, *FRESH, "--additional-module-path", module]
         self._folder, self._packages = folder, {}
         self.run("probe", *HEADLESS, HERE / "probe.py")
+        check((folder / "slicer.json").exists(), f"{launcher[0]} ran no script. Is it Slicer?")
         self.about = json.loads((folder / "slicer.json").read_text())
         self._site = Path(self.about.pop("packages")).relative_to("PREFIX")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import qt
 import slicer
 
+assert hasattr(slicer.modules, "SimilarityEnsembleInstance"), "The module did not load."
 about = {
     "Slicer": slicer.app.applicationVersion,
     "Python": platform.python_version(),
