@@ -18,6 +18,7 @@ from ..outputs.names import Destination
 from ..outputs.record import Condition, Summary, examine, read_summary, summary_bytes
 from ..outputs.staging import recover
 from ..progress import Progress, Stages, silent
+from ..version import __version__
 from .provenance import other_scan, provenance, same_work
 
 _loaded: dict[str, Ensemble] = {}  # at most one, kept for the life of the process
@@ -121,7 +122,9 @@ def _reason_to_keep(
         return Done.EARLIER if job.resume and is_as_asked else None
     if job.overwrite:
         return None
-    if earlier.get("scan", made_from["scan"]) != made_from["scan"]:
+    # Another version may read the same file with other round-off.
+    is_comparable = earlier and old["versions"]["SimilarityEnsemble"] == __version__
+    if is_comparable and earlier["scan"] != made_from["scan"]:
         raise InputError(
             f"{job.image} has changed since its result in {job.to.folder} was made and edited. "
             "Use another output folder, or --overwrite to replace the edits."

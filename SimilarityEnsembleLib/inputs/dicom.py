@@ -34,11 +34,12 @@ def _read(path: Path, min_slices: int) -> Volume:
     first = frames[0]
     size = (*first.size_xy, len(frames))
     limits.check_shape(name, size, min_slices)
-    normal = np.cross(*first.axes)
+    axes = first.axes / np.linalg.norm(first.axes, axis=1, keepdims=True).clip(1e-9)  # rounded
+    normal = np.cross(*axes)
     positions_mm = np.array([frame.position_mm for frame in frames])
     order = np.argsort(positions_mm @ normal, kind="stable")
     affine = np.eye(4)
-    affine[:3, :2], affine[:3, 3] = first.axes.T * first.spacing_xy_mm, positions_mm[order[0]]
+    affine[:3, :2], affine[:3, 3] = axes.T * first.spacing_xy_mm, positions_mm[order[0]]
     if len(frames) > 1:
         check_even(name, positions_mm[order])
         affine[:3, 2] = mean_step_mm(positions_mm[order])

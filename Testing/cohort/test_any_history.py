@@ -80,13 +80,16 @@ class History(RuleBasedStateMachine):
         if not self.locked:
             self.check_table()
 
-    @rule(**RUNS, moment=st.integers(0, 45))
-    def kill(self, names, how, overwrite, moment):
+    @rule(**RUNS, moment=st.integers(0, 45), then_edit=st.booleans())
+    def kill(self, names, how, overwrite, moment, then_edit):
         self._segment(names, how, overwrite, moment)
         if (self.home / "killed").exists():
             shutil.rmtree(self.out)
             (self.home / "killed").rename(self.out)
-        # The folder itself is left for the next steps to find, edits in the wreck included.
+        if then_edit:
+            self.edit(names[0], "dseg")
+            self.edit(names[0], "mask")
+        # The folder itself is left as it is, for the next steps to find.
         staging.recover_abandoned(after := Path(shutil.copytree(self.out, self.home / "after")))
         self.check_results(after)
         shutil.rmtree(after)
@@ -130,7 +133,9 @@ class History(RuleBasedStateMachine):
             assert row["edited"] == "yes" or self.out / f"{name}_dseg.nii.gz" not in self.edits
 
 
-def test_no_edit_and_no_result_is_lost_and_the_table_matches(segment, a_manifest, monkeypatch):
+@pytest.fixture
+def new_history(segment, a_manifest, monkeypatch):
+    """In this process, so that locks and kills reach every step, and computing each result once."""
     results, compute = {}, Ensemble.segment
 
     def remembered(self, scan, **options):
@@ -141,7 +146,19 @@ def test_no_edit_and_no_result_is_lost_and_the_table_matches(segment, a_manifest
     monkeypatch.setattr(Ensemble, "segment", remembered)
     monkeypatch.setattr(Isolated, "call", lambda _, function, *arguments: function(*arguments))
     monkeypatch.setattr(staging, "ABANDONED_SECONDS", 0)
+    return lambda: History(segment, a_manifest.parent)
+
+
+def test_no_edit_and_no_result_is_lost_and_the_table_matches(new_history):
     run_state_machine_as_test(
-        lambda: History(segment, a_manifest.parent),
-        settings=settings(max_examples=25, stateful_step_count=14),
+        new_history, settings=settings(max_examples=40, stateful_step_count=14)
     )
+
+
+def test_a_replacement_may_be_killed_at_every_moment_and_its_files_then_edited(new_history):
+    for moment in range(30):
+        history = new_history()
+        history.first_cohort()
+        history.kill(["s0"], ("--invert",), False, moment, then_edit=True)
+        history.run(["s1"], (), overwrite=False)
+        history.teardown()
