@@ -1,6 +1,8 @@
 """NIfTI and MGZ. ITK cannot read MGZ, rejects sheared NIfTI and pads a truncated one with zeros."""
 
 import gzip
+import zlib
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +26,7 @@ _SAME_VOXEL_VOLUME = 0.01
 def read_with_nibabel(path: Path, min_slices: int) -> Volume:
     name, suffix = str(path), image_suffix(path)
     freesurfer = suffix in FREESURFER
-    with gzip.open(path) if suffix.endswith("gz") else path.open("rb") as stream:
+    with _open(path) as stream:
         try:
             header = _header(name, stream.read(Nifti2Header.sizeof_hdr), freesurfer)
             size, dtype = tuple(map(int, header.get_data_shape())), header.get_data_dtype()
@@ -108,15 +110,39 @@ def _nifti_grid(name: str, header: Any, size_xyz: tuple[int, ...]) -> Grid:
     # The sform's scales carry round-off. Where pixdim agrees, take it, as ITK and Slicer do.
     if np.allclose(grid.spacing_mm, pixdim_mm, rtol=1e-5):
         grid = replace(grid, spacing_mm=pixdim_mm)
-    own, other = 1000 * grid.voxel_ml, pixdim_mm.prod()
-    if abs(other / own - 1) <= _SAME_VOXEL_VOLUME:
-        return grid
-    doubt = (
-        f"The header has two voxel sizes: {limits.millimetres(grid.spacing_mm)} ({own:.4g} mm3) in "
-        f"its sform, which was used, and {limits.millimetres(pixdim_mm)} ({other:.4g} mm3) in "
-        f"pixdim. Programs that read pixdim get volumes that differ by {other / own - 1:+.0%}."
+    return replace(grid, doubts=_size_doubts(header, grid.voxel_ml))
+
+
+def size_doubts_of(path: Path, voxel_ml: float) -> tuple[str, ...]:
+    """For a NIfTI file that another program has read, with the voxel volume that it found."""
+    with (
+        suppress(OSError, EOFError, ValueError, zlib.error, HeaderDataError),
+        _open(path) as stream,
+    ):
+        return _size_doubts(
+            _header(str(path), stream.read(Nifti2Header.sizeof_hdr), False), voxel_ml
+        )
+    return ()
+
+
+def _size_doubts(header: Any, voxel_ml: float) -> tuple[str, ...]:
+    if header["sform_code"] <= 0:
+        return ()
+    sform = Grid.from_affine((), nifti_affines(header)[0])
+    pixdim_mm = header["pixdim"][1:4].astype(float) * _mm_per_unit(header)
+    sform_mm3, pixdim_mm3 = 1000 * sform.voxel_ml, pixdim_mm.prod()
+    if abs(pixdim_mm3 - sform_mm3) <= _SAME_VOXEL_VOLUME * sform_mm3:
+        return ()
+    return (
+        f"The header has two voxel sizes: {limits.millimetres(sform.spacing_mm)} "
+        f"({sform_mm3:.4g} mm3) in its sform, and {limits.millimetres(pixdim_mm)} "
+        f"({pixdim_mm3:.4g} mm3) in pixdim. Programs differ in which they believe. These volumes "
+        f"are for {1000 * voxel_ml:.4g} mm3.",
     )
-    return replace(grid, doubts=(doubt,))
+
+
+def _open(path: Path) -> Any:
+    return gzip.open(path) if image_suffix(path).endswith("gz") else path.open("rb")
 
 
 def _voxels(stream: Any, shape_zyx: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

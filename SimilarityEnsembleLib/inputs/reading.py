@@ -49,6 +49,6 @@ def _read_path(path: Path, min_slices: int) -> Volume:
         raise InputError(f"{path} is not in a supported format. Give {formats.FORMAT_NAMES}.")
     if suffix in (*formats.NRRD, *formats.METAIMAGE):
         return read_with_itk(path, min_slices)
-    from .nibabel_files import read_with_nibabel  # Slicer hands over images, and needs no nibabel
+    from .nibabel_files import read_with_nibabel  # Slicer loads this before nibabel is installed
 
     return read_with_nibabel(path, min_slices)

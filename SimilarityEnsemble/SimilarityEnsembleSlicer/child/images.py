@@ -1,12 +1,15 @@
 """The scene's arrays as the engine's images and results, and back."""
 
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
 
 from SimilarityEnsembleLib.errors import InputError
+from SimilarityEnsembleLib.inputs.formats import NIFTI, image_suffix
+from SimilarityEnsembleLib.inputs.nibabel_files import size_doubts_of
 from SimilarityEnsembleLib.inputs.scan import Scan, read_scan
 from SimilarityEnsembleLib.inputs.volume import RAS_TO_LPS, Grid
 from SimilarityEnsembleLib.options import Settings
@@ -40,6 +43,12 @@ def get_scan(image: sitk.Image, name: str) -> Scan:
         return replace(read_scan(image), name=name)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
+
+
+def with_doubts(scan: Scan, doubts: list[str], file: Path) -> Scan:
+    """Slicer keeps nothing of a header's contradictions, so the file is looked at again."""
+    of_file = size_doubts_of(file, scan.voxel_ml) if image_suffix(file) in NIFTI else ()
+    return replace(scan, grid=replace(scan.grid, doubts=(*doubts, *of_file)))
 
 
 @dataclass(frozen=True)

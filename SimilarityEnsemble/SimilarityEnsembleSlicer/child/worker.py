@@ -26,7 +26,7 @@ from SimilarityEnsembleLib.progress import Progress
 from SimilarityEnsembleLib.result import Weighting
 
 from .exchange import Job, Message
-from .images import get_images, get_result, get_scan, put_image
+from .images import get_images, get_result, get_scan, put_image, with_doubts
 
 
 def _progress(job: Job) -> Progress:
@@ -62,12 +62,19 @@ class Worker:
         return Ensemble.load(*models).describe()
 
     def prepare(
-        self, job: Job, models: list[str], settings: Message, name: str, images: Message
+        self,
+        job: Job,
+        models: list[str],
+        settings: Message,
+        name: str,
+        images: Message,
+        doubts: list[str],
+        file: str,
     ) -> Message:
         with self._turn(job, "Loading the members", 0):
             self._drop()
             ensemble, given = Ensemble.load(*models), get_images(job, images)
-            scan = get_scan(given.pop("scan"), name)
+            scan = with_doubts(get_scan(given.pop("scan"), name), doubts, Path(file))
             self._prepared = ensemble.prepare(
                 scan, Settings(**settings), **given, progress=_progress(job)
             )

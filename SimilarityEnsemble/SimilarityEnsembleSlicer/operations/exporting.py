@@ -11,6 +11,7 @@ from SimilarityEnsembleLib.outputs.names import Destination
 
 from ..child.exchange import Job, Message
 from ..child.process import Child
+from ..scene.acquisition import acquired_ijk_to_ras
 from ..scene.request import Folder, absolute
 from ..scene.result_nodes import ResultNodes
 from ..scene.segments import labels_on
@@ -92,5 +93,5 @@ async def _parts(job: Job, nodes: ResultNodes) -> Message:
             summary["notes"].append(f"Segments of no class were left out: {', '.join(now)}.")
     arrays: Arrays = {r: partial(slicer.util.arrayFromVolume, v) for r, v in volumes.items()}
     name = nodes.volume.GetName()
-    images = await put_arrays(job, grid, {**arrays, "labels": lambda: labels})
+    images = await put_arrays(job, acquired_ijk_to_ras(grid), {**arrays, "labels": lambda: labels})
     return {"name": name, "images": images, "classes": classes, "summary": summary}

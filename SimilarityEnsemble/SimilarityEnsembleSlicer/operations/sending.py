@@ -13,10 +13,10 @@ from SimilarityEnsembleLib.errors import InputError
 from .. import dependencies
 from ..child.exchange import Job, Message
 from ..child.process import Child, EngineError
-from ..scene.acquisition import acquired_ijk_to_ras
+from ..scene.placement import scale_doubts, upright_ijk_to_ras
 from ..scene.request import Request, region_on
 from ..scene.segments import labels_on
-from ..scene.voxels import Node, stamp
+from ..scene.voxels import stamp
 from ..tasks import pause
 
 Arrays = dict[str, Callable[[], np.ndarray]]
@@ -36,9 +36,9 @@ def start(child: Child) -> None:
     child.revive()
 
 
-async def put_arrays(job: Job, grid: Node, arrays: Arrays) -> Message:
+async def put_arrays(job: Job, ijk_to_ras: np.ndarray, arrays: Arrays) -> Message:
     """One at a time, so that the window stays alive."""
-    images: Message = {"keys": {}, "ijk_to_ras": acquired_ijk_to_ras(grid).tolist()}
+    images: Message = {"keys": {}, "ijk_to_ras": ijk_to_ras.tolist()}
     for role, fetch in arrays.items():
         images["keys"][role] = job.put(fetch())
         await pause(stage="Copying from the scene", fraction=0.0)
@@ -59,13 +59,16 @@ async def hold(child: Child, request: Request) -> dict[str, Any]:
     start(child)
     volume, settings = request.volume, asdict(request.settings)
     regions = {r: (stamp(node, volume), s) for r, (node, s) in request.regions().items()}
-    voxels = stamp(volume, volume), acquired_ijk_to_ras(volume).tolist()
+    matrix, doubts = upright_ijk_to_ras(volume), scale_doubts(volume)
+    voxels = stamp(volume, volume), matrix.tolist(), doubts
     scan = (voxels, regions, request.models, settings["invert"], settings["seed"])
     if child.holds.get("scan") != scan:
         child.holds.clear()
         with child.job() as job:
-            images = await put_arrays(job, volume, scan_arrays(request))
+            images = await put_arrays(job, matrix, scan_arrays(request))
             how = {"models": request.models, "settings": settings, "name": volume.GetName()}
+            storage = volume.GetStorageNode()
+            how |= {"doubts": doubts, "file": (storage and storage.GetFileName()) or ""}
             found = await child.ask(job, "prepare", images=images, **how)
         child.holds.update(scan=scan, classes={int(value): name for value, name in found.items()})
         request.check()
@@ -83,7 +86,7 @@ async def hold(child: Child, request: Request) -> dict[str, Any]:
             child.holds.pop(role, None)
             with child.job() as job:
                 arrays: Arrays = {role: partial(labels_on, node, volume, classes)}
-                await child.ask(job, "hold", images=await put_arrays(job, volume, arrays))
+                await child.ask(job, "hold", images=await put_arrays(job, matrix, arrays))
             child.holds[role] = now
     return {"settings": settings, "disabled": request.disabled, "labels": labels}
 

@@ -7,6 +7,7 @@ from SimilarityEnsembleLib.options import DEFAULT_RECIPE
 
 from ..child.exchange import Message
 from ..child.process import Child
+from ..scene.placement import upright_ijk_to_ras
 from ..scene.publish import new_segmentation
 from ..scene.request import Folder, Models, Region, Request, absolute
 from ..scene.result_nodes import ResultNodes
@@ -58,7 +59,7 @@ async def add_to_ensemble(
             "add",
             folder=destination,
             scan_name=volume.GetName(),
-            images=await put_arrays(job, volume, arrays),
+            images=await put_arrays(job, upright_ijk_to_ras(volume), arrays),
             how=how | {"name": name, "study": study},
         )
     return Path(path)

@@ -1,10 +1,11 @@
-"""A volume under the transform that Slicer's DICOM module adds to an irregular series."""
+"""A volume's geometry: under the DICOM module's transform, a user's, or a doubtful header."""
 
 import nibabel as nib
 import numpy as np
 import pytest
 import slicer
 import vtk
+from inputs.writers import nifti
 from slicer.util import arrayFromVolume
 from vtk.util.numpy_support import vtk_to_numpy
 
@@ -60,3 +61,35 @@ def test_a_missing_slice_is_refused_until_the_transform_is_hardened(
             logic.segment(a_volume, a_models_folder)
     a_volume.HardenTransform()
     assert logic.segment(a_volume, a_models_folder).volumes_ml["GM"] > 0
+
+
+def under_matrix(volume, linear):
+    matrix, node = np.eye(4), slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
+    matrix[:3, :3] = linear
+    slicer.util.updateTransformMatrixFromArray(node, matrix)
+    volume.SetAndObserveTransformNodeID(node.GetID())
+
+
+def test_a_transform_that_sets_the_head_upright_is_followed(logic, a_coarse_head):
+    volume, turn = slicer.util.loadVolume(a_coarse_head), np.diag([1, -1, -1])
+    wanted = arrayFromVolume(logic.segment(volume).labelmap)
+    under_matrix(volume, turn)
+    volume.HardenTransform()  # the header now has the head upside down
+    under_matrix(volume, turn)
+    assert np.array_equal(arrayFromVolume(logic.segment(volume).labelmap), wanted)
+
+
+def test_a_scale_and_a_header_with_two_voxel_sizes_reach_the_verdict(
+    logic, a_volume, small_files, a_models_folder, tmp_path
+):
+    before = logic.segment(a_volume, a_models_folder)
+    under_matrix(a_volume, 1.05 * np.eye(3))
+    scaled = logic.segment(a_volume, a_models_folder)
+    assert scaled.volumes_ml == pytest.approx(before.volumes_ml)
+    [reason] = set(scaled.quality["reasons"]) - set(before.quality["reasons"])
+    assert "by +16%" in reason
+
+    image, pixdim = nib.load(small_files[0]), [1, 5.25, 5.25, 5.25, 1, 1, 1, 1]
+    path = nifti(tmp_path / "a.nii", image.get_fdata(), image.affine, pixdim=pixdim, qform_code=1)
+    nodes = logic.segment(slicer.util.loadVolume(path), a_models_folder)
+    assert any("two voxel sizes" in reason for reason in nodes.quality["reasons"])
