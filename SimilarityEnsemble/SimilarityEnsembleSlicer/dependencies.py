@@ -16,6 +16,7 @@ from .child.process import EngineError
 
 REQUIREMENTS = (
     "beautifulsoup4>=4.12",
+    "filelock>=3.13",
     "jinja2>=3.1",
     "nibabel>=5.2.1",
     "scikit-learn>=1.5",

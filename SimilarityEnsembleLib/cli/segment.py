@@ -76,14 +76,9 @@ def run(arguments: argparse.Namespace) -> Status:
             scheduler=arguments.scheduler,
             progress=progress,
             on_row=show_row,
-            on_skip=show_skipped,
+            on_note=say,
         )
     return conclude(rows, arguments.output)
-
-
-def show_skipped(path: Path) -> None:
-    what = "has no" if path.is_dir() else "is not a"
-    say(f"Skipped {path}, which {what} T1w, T2w, PDw, FLAIR or UNIT1 magnitude image.")
 
 
 def show_row(row: dict[str, Any]) -> None:

@@ -20,6 +20,7 @@ _PROGRAM = "SimilarityEnsemble"
 _SOURCE = "source"  # the name under which the derivatives link to their dataset
 _CONTRASTS = ("T1w", "T2w", "PDw", "PD", "FLAIR", "UNIT1")
 _SCAN = re.compile(rf"(sub-[^_]+(?:_[a-z]+-[^_]+)*)_({'|'.join(_CONTRASTS)})(?i:\.nii(?:\.gz)?)")
+_WANTED = "T1w, T2w, PDw, FLAIR or UNIT1 magnitude image"
 _NOT_BIDS = (
     *("*_summary.json", "*_report.html", "*_uncertainty.nii.gz"),
     *(VOLUMES_TABLE, OVERVIEW_PAGE, SET_ASIDE),
@@ -31,9 +32,9 @@ def is_dataset(folder: Path) -> bool:
 
 
 def dataset_scans(
-    root: Path, out: Path, participants: Sequence[str], on_skip: Callable[[Path], None]
+    root: Path, out: Path, participants: Sequence[str], on_note: Callable[[str], None]
 ) -> dict[Path, Destination]:
-    """The magnitude images of the contrasts that we segment. `on_skip` gets the other images."""
+    """The magnitude images of the contrasts that we segment. `on_note` hears of the others."""
     _check_output(out)
     scans = {}
     for subject in _subjects(root, participants):
@@ -45,12 +46,12 @@ def dataset_scans(
                 description = described + contrast.removeprefix("T1w")
                 scans[path] = Destination(out, stem, path.parent.relative_to(root), description)
             elif image_suffix(path):
-                on_skip(path)
+                on_note(f"Skipped {path}, which is not a {_WANTED}.")
         if not any(subject in path.parents for path in reversed(scans)):
-            on_skip(subject)
+            on_note(f"Skipped {subject}, which has no {_WANTED}.")
     if not scans:
         raise InputError(
-            f"The BIDS dataset {root} has no image in sub-*/anat that is {', '.join(_CONTRASTS)}. "
+            f"The BIDS dataset {root} has no {_WANTED} in sub-*/anat. "
             "Give other images as files, or in a manifest."
         )
     return scans

@@ -1,7 +1,9 @@
 """From what the user typed to a list of scans, each with a place for its result."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +11,10 @@ from ..errors import InputError
 from ..inputs.formats import FORMAT_NAMES, image_stem, image_suffix, is_dicom
 from ..inputs.manifest import Row, check_repeat, read_manifest
 from ..outputs.names import Destination
+from ..outputs.record import find_results, read_summary, source_of
 from . import bids
 from .naming import unique_stems
+from .provenance import path_hash
 
 _TABLES = (".csv", ".tsv", ".txt")
 _NOT_SCANS = ("_dseg", "_probseg", "_uncertainty", "_mask", "_labels", ".seg")
@@ -20,6 +24,8 @@ _NOT_SCANS = ("_dseg", "_probseg", "_uncertainty", "_mask", "_labels", ".seg")
 class Entry:
     row: Row
     to: Destination
+    is_described: bool = False
+    """Whether the input says what the study and the subject are, be it that there are none."""
     dataset: Path | None = None
     """The BIDS dataset that the scan is from."""
 
@@ -37,25 +43,44 @@ def find_scans(
     inputs: Sequence[Path],
     out: Path,
     participants: Sequence[str] = (),
-    on_skip: Callable[[Path], None] = lambda path: None,
+    on_note: Callable[[str], None] = lambda note: None,
 ) -> list[Entry]:
     """Files, DICOM folders, folders of either, manifests, or one BIDS dataset."""
     if datasets := list(filter(bids.is_dataset, inputs)):
         if len(inputs) > 1:
             raise InputError(f"{datasets[0]} is a BIDS dataset. Give it as the only input.")
-        scans = bids.dataset_scans(datasets[0], out, participants, on_skip)
+        scans = bids.dataset_scans(datasets[0], out, participants, on_note)
         return _dataset_entries(datasets[0], scans)
     if participants:
         raise InputError(
             f"Participant labels need a BIDS dataset, and {inputs[0]} has no {bids.DESCRIPTION}."
         )
     rows: dict[tuple, Row] = {}
+    listed = set()
     for path in inputs:
         for row in _rows(path):
             key = os.path.abspath(row.image), row.invert  # noqa: PTH100 (keep links)
             check_repeat(str(path), rows.setdefault(key, row), row)
-    stems = unique_stems([row.image for row in rows.values()])
-    return [Entry(r, Destination(out, stem)) for r, stem in zip(rows.values(), stems, strict=True)]
+            if rows[key] is row and path.suffix.lower() in _TABLES:
+                listed.add(row)
+    images = [row.image for row in rows.values()]
+    places = _with_earlier_names(images, [Destination(out, s) for s in unique_stems(images)], out)
+    return [Entry(r, to, r in listed) for r, to in zip(rows.values(), places, strict=True)]
+
+
+def _with_earlier_names(
+    images: list[Path], places: list[Destination], out: Path
+) -> list[Destination]:
+    """A scan keeps the name that it has in the folder, whichever scans now come with it."""
+    earlier: dict[str | None, list[Destination]] = {}
+    for to in find_results(out):
+        with suppress(OSError):
+            earlier.setdefault(source_of(read_summary(to)), []).append(to)
+    counts = Counter(sources := list(map(path_hash, images)))
+    return [
+        earlier[source][0] if counts[source] == 1 and to not in earlier.get(source, [to]) else to
+        for source, to in zip(sources, places, strict=True)
+    ]
 
 
 def _dataset_entries(root: Path, scans: dict[Path, Destination]) -> list[Entry]:
@@ -63,7 +88,7 @@ def _dataset_entries(root: Path, scans: dict[Path, Destination]) -> list[Entry]:
     for path, to in scans.items():
         if to in entries:
             raise InputError(f"{path} and {entries[to].row.image} are one scan in BIDS. Keep one.")
-        entries[to] = Entry(Row(path, subject=to.stem.split("_")[0]), to, root)
+        entries[to] = Entry(Row(path, subject=to.stem.split("_")[0]), to, True, root)
     return list(entries.values())
 
 

@@ -24,11 +24,15 @@ def provenance(
     hashed = {role: _image_hash(volume.voxels, volume.grid) for role, volume in volumes.items()}
     segments = [volume.segments for volume in volumes.values()]
     return {
-        # The file's own name is kept: in git-annex, a link's target changes with the content.
-        "path": _hash(os.fsencode(path.parent.resolve() / path.name)),
+        "path": path_hash(path),
         "scan": _image_hash(sitk.GetArrayViewFromImage(scan.image), scan.grid),
         "run": _hash(repr((__version__, ensemble, asdict(settings), hashed, segments)).encode()),
     }
+
+
+def path_hash(path: Path) -> str:
+    """The file's own name is kept: in git-annex, a link's target changes with the content."""
+    return _hash(os.fsencode(path.parent.resolve() / path.name))
 
 
 def same_work(old: dict[str, str], new: dict[str, str]) -> bool:

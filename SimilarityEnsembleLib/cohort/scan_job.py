@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
-from ..atomic import write_atomically
+from ..atomic import write_if_changed
 from ..ensemble import Ensemble
 from ..errors import InputError
 from ..inputs.scan import read_scan
@@ -16,7 +16,7 @@ from ..outputs.edits import follow_edits
 from ..outputs.files import write_to
 from ..outputs.names import Destination
 from ..outputs.record import Condition, Summary, examine, read_summary, summary_bytes
-from ..outputs.staging import recover
+from ..outputs.staging import settled
 from ..progress import Progress, Stages, silent
 from ..version import __version__
 from .provenance import other_scan, provenance, same_work
@@ -74,7 +74,7 @@ class ScanJob:
     resume: bool = True
     overwrite: bool = False
     listing: dict[str, str] = field(default_factory=dict)
-    """The study, the subject and the image, for the table."""
+    """For the table: the image and, from a manifest or BIDS, the study and the subject."""
 
     @property
     def extras(self) -> dict[str, Path | None]:
@@ -84,29 +84,31 @@ class ScanJob:
 def segment_scan(job: ScanJob, progress: Progress = silent) -> tuple[Summary, Done]:
     """Write the scan's files, unless they are there or the user has edited them."""
     ensemble, stages, to = job.models.ensemble, Stages(progress), job.to
-    recover(to)
     with stages("Reading the scan", 0.0):
         scan = read_scan(job.image)
         made_from = provenance(job.image, scan, job.extras, job.settings, job.models.fingerprint)
-    old = _earlier_summary(job, made_from)
-    # One scan redone alone keeps the study and the subject that its manifest gave it.
-    listing = old.get("listing", {}) | {key: text for key, text in job.listing.items() if text}
-    if old:
-        condition = examine(to, old)
-        old = follow_edits(to, old, condition)
-        if done := _reason_to_keep(job, old, condition, made_from):
-            if old.get("listing") != listing:
-                old["listing"] = listing
-                write_atomically(to.summary, summary_bytes(old))
-            failures.clear(to.out, to.name)
-            return old, done
+    with settled(to):
+        old = _earlier_summary(job, made_from)
+        # One scan redone alone keeps the study and the subject that its manifest gave it.
+        listing = old.get("listing", {}) | job.listing
+        if old:
+            condition = examine(to, old)
+            old = follow_edits(to, old, condition)
+            if done := _reason_to_keep(job, old, condition, made_from):
+                kept = old | {"listing": listing}
+                if "provenance" in old:  # the scan may have moved
+                    kept["provenance"] = old["provenance"] | {"path": made_from["path"]}
+                write_if_changed(to.summary, summary_bytes(kept))
+                failures.clear(to.out, to.name)
+                return kept, done
     result = ensemble.segment(scan, **job.extras, progress=progress, **asdict(job.settings))
     result = replace(result, seconds=result.seconds | stages.seconds)
     progress("Writing", 0.95)
     _earlier_summary(job, made_from)  # again: another run may have taken the name meanwhile
     about = {"provenance": made_from, "listing": listing}
     write_to(result, to, report=job.report, overwrite=job.overwrite, about=about)
-    return read_summary(to), Done.NOW
+    with settled(to):
+        return read_summary(to), Done.NOW
 
 
 def _reason_to_keep(

@@ -1,6 +1,5 @@
 """Segment one scan or a cohort into a folder."""
 
-import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -9,16 +8,14 @@ from pathlib import Path
 
 from ..errors import InputError, explain
 from ..options import Settings
-from ..outputs import failures
 from ..outputs.names import OVERVIEW_PAGE, VOLUMES_TABLE, check_output_folder, refuse_to_overwrite
-from ..outputs.overview import Overview, Row, check_overview_is_ours, has_overview, overview_row
+from ..outputs.overview import Row, check_overview_is_ours, overview_row
 from ..progress import Progress, silent
 from . import bids
+from .books import Books
 from .discovery import Entry, find_scans, names_one_scan
 from .executor import all_refused, run_jobs
 from .scan_job import Models, ScanJob, segment_scan
-
-_WORK_PER_REFRESH = 10  # so that a large cohort spends at most a tenth of its time on the table
 
 
 def segment_files(
@@ -36,7 +33,7 @@ def segment_files(
     scheduler: str | None = None,
     progress: Progress = silent,
     on_row: Callable[[Row], None] = lambda row: None,
-    on_skip: Callable[[Path], None] = lambda path: None,
+    on_note: Callable[[str], None] = lambda note: None,
 ) -> list[Row]:
     """Return an overview row for each scan, and hand each to `on_row` as it finishes.
 
@@ -44,7 +41,7 @@ def segment_files(
     """
     out, single = out.absolute(), names_one_scan(inputs)
     check_output_folder(out)
-    entries = find_scans(inputs, out, participants, on_skip)
+    entries = find_scans(inputs, out, participants, on_note)
     if len(entries) > 1 and (given := mask or exclude or reference):
         raise InputError(
             f"{given} can belong to only one of the {len(entries)} scans. Segment that one alone, "
@@ -59,7 +56,7 @@ def segment_files(
     _protect_files(inputs, entries, jobs, tables=not single)
 
     work = partial(segment_scan, progress=progress) if single and not scheduler else segment_scan
-    books = _Books(out, jobs, is_wanted=not single or has_overview(out))
+    books = Books(out, jobs, single, on_note)
     rows: dict[int, Row] = {}
     errors = []
     if not single:
@@ -86,40 +83,16 @@ def segment_files(
         with suppress(OSError):  # the first failure is the one to report
             books.write()
         raise
+    books.write()
     if refusal := all_refused(errors, len(jobs)):
         raise refusal
-    books.write()
     return [rows[index] for index in sorted(rows)]
-
-
-class _Books:
-    """Keeps the table and the overview current. A run that is wholly refused writes nothing."""
-
-    def __init__(self, out: Path, jobs: list[ScanJob], is_wanted: bool) -> None:
-        self._overview = Overview(out, (job.to.name for job in jobs)) if is_wanted else None
-        self._failed: list[tuple[ScanJob, Exception]] = []
-        self._has_begun, self._next_refresh = False, 0.0
-
-    def enter(self, job: ScanJob, error: Exception | None) -> None:
-        self._has_begun |= not isinstance(error, InputError)
-        if error:
-            self._failed.append((job, error))
-        if (start := time.monotonic()) >= self._next_refresh:
-            with suppress(OSError):  # the last attempt reports it
-                self.write()
-            self._next_refresh = start + _WORK_PER_REFRESH * (time.monotonic() - start)
-
-    def write(self) -> None:
-        if self._overview and self._has_begun:
-            while self._failed:
-                job, error = self._failed.pop()
-                failures.record(job.to.out, job.to.name, job.listing, explain(error))
-            self._overview.write()
 
 
 def _job(common: ScanJob, entry: Entry) -> ScanJob:
     row, settings = entry.row.absolute(), common.settings
     listed_reference = row.labels if settings.similarity == "supervised" else None
+    described = {"study": row.study, "subject": row.subject}
     return replace(
         common,
         image=row.image,
@@ -128,7 +101,7 @@ def _job(common: ScanJob, entry: Entry) -> ScanJob:
         mask=common.mask or row.mask,
         exclude=common.exclude or row.exclude,
         reference=common.reference or listed_reference,
-        listing={"study": row.study, "subject": row.subject, "image": str(entry.row.image)},
+        listing={"image": str(entry.row.image)} | (described if entry.is_described else {}),
     )
 
 

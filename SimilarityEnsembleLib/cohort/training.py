@@ -16,7 +16,7 @@ from ..inputs.label_maps import LabelMapSource, read_label_map
 from ..inputs.manifest import Row, has_name_column, read_manifest
 from ..members.file import DamagedMember, read_member
 from ..members.folder import add_member, check_not_starter, folder_path, member_files, member_path
-from ..members.member import Member
+from ..members.member import Member, neutral_name
 from ..members.training import Source, fit_member
 from ..members.upkeep import set_aside_superseded
 from ..options import DEFAULT_RECIPE
@@ -42,13 +42,19 @@ class Training:
 
 def train_manifest(manifest: str | os.PathLike, folder: str | Path, **options: Any) -> Training:
     """`train_rows` on the rows of a manifest."""
-    training = train_rows(read_manifest(manifest), folder, **options)
+    training = train_rows(rows := read_manifest(manifest), folder, **options)
     if not has_name_column(manifest):
         return training
     note = (
         "The column name was ignored, because it often holds patients' names and members are "
         "meant to be shared. To name members, use a column member_name."
     )
+    unnamed = {path for index, path in training.members.items() if not rows[index].member_name}
+    if count := sum(m.name != neutral_name(m.id) for m in map(read_member, unnamed)):
+        note += (
+            f" {count} of these members STILL HOLD A NAME from before. To remove it, run: "
+            f'similarity-ensemble train -o "{folder}" --reset-names'
+        )
     return replace(training, notes=(note, *training.notes))
 
 

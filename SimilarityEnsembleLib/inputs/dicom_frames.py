@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pydicom
 import SimpleITK as sitk
-from pydicom.uid import ImplicitVRLittleEndian
+from pydicom.uid import ExplicitVRBigEndian, ImplicitVRLittleEndian
 
 from ..errors import InputError
 from . import limits
@@ -66,20 +66,27 @@ def _frame(name: str, file: pydicom.Dataset, groups: list[pydicom.Dataset]) -> F
             raise limits.no_orientation(name, f"a slice has no {keyword}")
         return np.array(value, float)
 
+    def inessential(group: str, keyword: str) -> float:
+        try:
+            return float(field(group, keyword, 0))
+        except (ValueError, TypeError):
+            return 0.0
+
     kinds = [
         field("MRImageFrameType", "ComplexImageComponent"),
         *list(field("MRImageFrameType", "FrameType") or file.get("ImageType") or ())[2:],
     ]
-    echo_ms = field("MREcho", "EffectiveEchoTime") or file.get("EchoTime") or 0
     return Frame(
         size_xy=(file.Columns, file.Rows),
         position_mm=numbers("PlanePosition", "ImagePositionPatient").reshape(3),
         axes=numbers("PlaneOrientation", "ImageOrientationPatient").reshape(2, 3),
         spacing_xy_mm=numbers("PixelMeasures", "PixelSpacing")[::-1].reshape(2),
-        thickness_mm=float(field("PixelMeasures", "SliceThickness", 1)),
+        thickness_mm=inessential("PixelMeasures", "SliceThickness") or 1.0,
         slope=float(field("PixelValueTransformation", "RescaleSlope", 1)) or 1.0,
         intercept=float(field("PixelValueTransformation", "RescaleIntercept", 0)),
-        echo_ms=round(float(echo_ms), 2),
+        echo_ms=round(
+            inessential("MREcho", "EffectiveEchoTime") or inessential("MREcho", "EchoTime"), 2
+        ),
         component=next((_COMPONENTS[kind] for kind in kinds if kind in _COMPONENTS), "magnitude"),
     )
 
@@ -87,7 +94,11 @@ def _frame(name: str, file: pydicom.Dataset, groups: list[pydicom.Dataset]) -> F
 def pixels_of(file: pydicom.Dataset) -> np.ndarray:
     """The stored values, as (frames, rows, columns), with more signal brighter."""
     if "TransferSyntaxUID" not in file.file_meta:  # a file from before there were preambles
-        file.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian
+        is_little = getattr(file, "original_encoding", None) or [None, file.is_little_endian]
+        syntax = ImplicitVRLittleEndian if is_little[1] else ExplicitVRBigEndian
+        file.file_meta.TransferSyntaxUID = syntax
+    file.setdefault("SamplesPerPixel", 1)
+    file.setdefault("PhotometricInterpretation", "MONOCHROME2")
     is_compressed = file.file_meta.TransferSyntaxUID.is_compressed
     pixels = _unpacked_by_itk(file) if is_compressed else file.pixel_array
     if file.get("PhotometricInterpretation") == "MONOCHROME1":

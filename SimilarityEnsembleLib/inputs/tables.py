@@ -37,7 +37,11 @@ def by_heading(columns: dict[str, str]) -> Callable[[str], str | None]:
 
 
 def read_table(
-    path: Path, column_of: Callable[[str], str | None], required: Sequence[str]
+    path: Path,
+    column_of: Callable[[str], str | None],
+    required: Sequence[str],
+    *,
+    line_breaks: bool = False,
 ) -> list[Record]:
     """The rows under the first line that names the required columns.
 
@@ -65,7 +69,7 @@ def read_table(
         if header.count(column) > 1:
             raise InputError(f"{path} has two columns for {column}. Remove or rename one.")
     return [
-        _record(f"{path}, line {line}", header, cells)
+        _record(f"{path}, line {line}", header, cells, line_breaks)
         for line, cells in _rows(path, text, separator)
         if line > header_line and any(cells)
     ]
@@ -81,12 +85,14 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str
         raise InputError(f"{path}, line {reader.line_num}: {error}. Check its quotes.") from error
 
 
-def _record(where: str, header: list[str], cells: list[str]) -> Record:
+def _record(where: str, header: list[str], cells: list[str], line_breaks: bool) -> Record:
     if any(cells[len(header) :]):
         raise InputError(
             f"{where} has more cells than the header. Put quotes around a cell that holds the "
             "separator."
         )
-    if any("\n" in cell for column, cell in zip(header, cells, strict=False) if column):
+    if not line_breaks and any(
+        "\n" in cell for column, cell in zip(header, cells, strict=False) if column
+    ):
         raise InputError(f"{where} has a line break inside a cell. Check its quotes.")
     return where, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))

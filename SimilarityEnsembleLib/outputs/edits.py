@@ -1,5 +1,7 @@
 """Bringing a summary up to date with the files that the user has edited."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from ..atomic import write_atomically
@@ -7,6 +9,7 @@ from ..classes import TISSUES, Classes
 from ..errors import InputError
 from ..inputs.label_maps import read_label_map
 from ..inputs.reading import read_volume
+from ..inputs.volume import Grid
 from .names import LABEL_TABLE, Destination
 from .record import Condition, Summary, read_summary, summary_bytes
 
@@ -27,7 +30,7 @@ def follow_edits(to: Destination, summary: Summary, condition: Condition) -> Sum
             notes += note
         now["notes"] = [*before.get("notes", ()), *notes]
         now |= {"edited": True, "edits": {"files": condition.edited, "before": before}}
-    # What looks like an edit may be another run's replacement of this result.
+    # What looks like an edit may be another machine's replacement of this result.
     if read_summary(to) != summary:
         return summary
     write_atomically(to.summary, summary_bytes(now))
@@ -39,7 +42,7 @@ def _count(to: Destination, before_ml: dict[str, float]) -> tuple[dict[str, floa
         labels, classes = read_volume(to.labels, "The labels", 1), _classes(to, list(before_ml))
     except InputError as error:
         return {}, [f"The edited labels have no volumes. {error}"]
-    values, voxel_ml = np.rint(np.nan_to_num(labels.voxels)), labels.grid.voxel_ml
+    values, voxel_ml = np.rint(np.nan_to_num(labels.voxels)), _voxel_ml(to, labels.grid)
     counts = {name: int(np.count_nonzero(values == v)) for v, name in classes.items() if v}
     volumes_ml = {name: count * voxel_ml for name, count in counts.items()}
     if 0 in classes:  # the rest of the mask
@@ -49,6 +52,15 @@ def _count(to: Destination, before_ml: dict[str, float]) -> tuple[dict[str, floa
     if others := np.count_nonzero(values) - sum(counts.values()):
         notes.append(f"{others * voxel_ml:.1f} mL has a value of no class, and was left out.")
     return volumes_ml, notes
+
+
+def _voxel_ml(to: Destination, grid: Grid) -> float:
+    """The run's own, unless the labels were resampled: an editor may rewrite the voxel size."""
+    with suppress(InputError):
+        own = read_volume(to.uncertainty, "The uncertainty", 1).grid
+        if sorted(own.size_xyz) == sorted(grid.size_xyz):
+            return own.voxel_ml
+    return grid.voxel_ml
 
 
 def _classes(to: Destination, names: list[str]) -> Classes:

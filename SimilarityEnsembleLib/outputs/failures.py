@@ -14,9 +14,10 @@ def _path(out: Path, name: str) -> Path:
     return out / FOLDER / f"{Path(name).name}.json"
 
 
-def record(out: Path, name: str, listing: dict[str, str], error: str) -> None:
+def record(out: Path, name: str, about: dict[str, Any], error: str) -> None:
+    """`about` has the `listing`, and perhaps the `provenance`, that a summary would have."""
     (out / FOLDER).mkdir(parents=True, exist_ok=True)
-    content = json.dumps({"listing": listing, "error": error}, indent=2)
+    content = json.dumps(about | {"error": error}, indent=2)
     write_if_changed(_path(out, name), content.encode())
 
 

@@ -9,8 +9,9 @@ from ..atomic import write_if_changed
 from ..errors import InputError, explain
 from . import failures
 from .edits import follow_edits
+from .locks import turn_at
 from .names import OVERVIEW_PAGE, VOLUMES_TABLE, Destination
-from .record import Summary, examine, find_results, read_summary
+from .record import Summary, examine, find_results, read_summary, source_of
 from .staging import recover_abandoned
 from .volumes_table import FAILED, LISTED, EarlierTable, write_table
 
@@ -26,7 +27,7 @@ def overview_row(to: Destination, summary: Summary, error: str = "") -> Row:
     has_report = to.report.name in summary.get("files", ())
     return {
         "scan": to.name,
-        **{key: listing.get(key, "") for key in LISTED},
+        **{key: listing.get(key) for key in LISTED},
         "verdict": FAILED if error else quality.get("verdict", ""),
         "reasons": [error] if error else list(quality.get("reasons", ())),
         "score": quality.get("score"),
@@ -34,33 +35,37 @@ def overview_row(to: Destination, summary: Summary, error: str = "") -> Row:
         "volumes_ml": summary.get("volumes_ml", {}),
         "notes": list(summary.get("notes", ())),
         "report": to.report.relative_to(to.out).as_posix() if has_report else None,
+        "source": source_of(summary),
         "edited": bool(summary.get("edited")),
     }
 
 
-def _is_our_page(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b"<title>Overview of " in file.read(1000)
-
-
-def check_overview_is_ours(out: Path) -> None:
-    """A file that cannot be read just now is not written either, and that is reported then."""
-    with suppress(OSError):
-        EarlierTable.read(out)
-    with suppress(OSError):
-        if not _is_our_page(out / OVERVIEW_PAGE):
+def _check_page(out: Path) -> None:
+    with suppress(FileNotFoundError), (out / OVERVIEW_PAGE).open("rb") as file:
+        if b"<title>Overview of " not in file.read(1000):
             raise InputError(
                 f"{out / OVERVIEW_PAGE} is not from an earlier run, and would be overwritten. "
                 "Move it, or use another output folder."
             )
 
 
+_CHECKS = {VOLUMES_TABLE: EarlierTable.read, OVERVIEW_PAGE: _check_page}
+
+
+def check_overview_is_ours(out: Path) -> None:
+    for check in _CHECKS.values():
+        with suppress(OSError):  # a locked file is not written either, and that is reported then
+            check(out)
+
+
 def has_overview(out: Path) -> bool:
-    try:
-        check_overview_is_ours(out)
-    except InputError:
-        return False
-    return (out / VOLUMES_TABLE).exists() or (out / OVERVIEW_PAGE).exists()
+    for name, check in _CHECKS.items():
+        with suppress(InputError):
+            with suppress(OSError):
+                check(out)
+            if (out / name).exists():
+                return True
+    return False
 
 
 def update_overview(out: Path) -> None:
@@ -72,9 +77,12 @@ def update_overview(out: Path) -> None:
 class Overview:
     """Can be written again and again during a run: it reads only what has changed."""
 
-    def __init__(self, out: Path, order: Iterable[str] = ()) -> None:
+    def __init__(
+        self, out: Path, order: Iterable[str] = (), on_note: Callable[[str], None] = lambda _: None
+    ) -> None:
         """The table keeps its earlier rows in place, and then follows `order`."""
         self._out, self._known = out, dict[tuple, Row | None]()
+        self._on_note = on_note
         earlier: list[str] = []
         with suppress(OSError, InputError):
             earlier = EarlierTable.read(out).names
@@ -84,9 +92,9 @@ class Overview:
         """Raises OSError if either file cannot be written, after writing the other."""
         recover_abandoned(self._out)
         self._out.mkdir(parents=True, exist_ok=True)
-        for _ in range(_PASSES):  # another run may add a result meanwhile, and write before us
-            found = self._stamps()
-            self._write(found)
+        for _ in range(_PASSES):  # another machine may add a result meanwhile, and write before us
+            with turn_at(self._out, "table"):
+                self._write(found := self._stamps())
             if self._stamps() == found:
                 break
 
@@ -112,11 +120,13 @@ class Overview:
 
         earlier = attempt(VOLUMES_TABLE, lambda: EarlierTable.read(self._out))
         rows = self._rows(found, earlier or EarlierTable())
-        if earlier is not None:
-            attempt(VOLUMES_TABLE, lambda: write_table(self._out, rows, earlier))
+        if earlier and (
+            copy := attempt(VOLUMES_TABLE, lambda: write_table(self._out, rows, earlier))
+        ):
+            self._on_note(f"{VOLUMES_TABLE} was written anew. The table as it was is in {copy}.")
         page = overview_page(sorted(rows, key=lambda row: _WORST_FIRST.index(row["verdict"])))
         content = page.encode(errors="replace")
-        attempt(OVERVIEW_PAGE, lambda: write_if_changed(self._out / OVERVIEW_PAGE, content))
+        attempt(OVERVIEW_PAGE, lambda: _write_page(self._out, content))
         if problems:
             raise problems[0]
 
@@ -125,18 +135,30 @@ class Overview:
         rows = {row["scan"]: row for row in self._known.values() if row}
         for name, cells in earlier.unrecorded_failures().items():
             if name not in rows:
-                failures.record(self._out, name, {k: cells[k] for k in LISTED}, cells["reasons"])
+                listing = {key: cells[key] for key in LISTED}
+                failures.record(self._out, name, {"listing": listing}, cells["reasons"])
+        sources = {row["source"] for row in rows.values()} - {None}
         for name, failure in failures.read_all(self._out).items():
             if row := rows.get(name):
                 note = f"A later attempt failed, and this result was kept: {failure['error']}"
                 rows[name] = row | {"notes": [*row["notes"], note]}
-            else:
+            elif source_of(failure) not in sources:  # or it has succeeded under another name
                 rows[name] = overview_row(Destination(self._out, name), failure, failure["error"])
         ordered = sorted(rows, key=lambda name: (self._ranks.get(name, len(self._ranks)), name))
         return [earlier.fill_in(rows[name]) for name in ordered]
 
 
+def _write_page(out: Path, content: bytes) -> None:
+    _check_page(out)
+    write_if_changed(out / OVERVIEW_PAGE, content)
+
+
 def _result_row(to: Destination) -> Row | None:
+    with turn_at(to.summary):
+        return _examined_row(to)
+
+
+def _examined_row(to: Destination) -> Row | None:
     if not (summary := read_summary(to)):
         return None
     try:

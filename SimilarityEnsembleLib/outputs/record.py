@@ -41,11 +41,19 @@ def read_summary(to: Destination) -> Summary:
 
 def find_results(out: Path) -> list[Destination]:
     """Wherever a folder has a file that is named like a summary."""
-    return [
-        Destination(out, path.name.removesuffix(f"_{SUMMARY_ENDING}"), path.parent.relative_to(out))
-        for below in RESULT_FOLDERS
-        for path in sorted(out.glob(f"{below}*_{SUMMARY_ENDING}"))
-    ]
+    found = []
+    for below in RESULT_FOLDERS:
+        for path in sorted(out.glob(f"{below}*_{SUMMARY_ENDING}")):
+            name = path.name.removesuffix(f"_{SUMMARY_ENDING}")
+            stem, _, description = name.partition("_desc-")
+            in_bids = Destination(out, stem, path.parent.relative_to(out), description)
+            found.append(in_bids if below else Destination(out, name))
+    return found
+
+
+def source_of(summary: Summary) -> str | None:
+    """The hash of the path of the scan that a result, or a failure, is of."""
+    return summary.get("provenance", {}).get("path")
 
 
 def examine(to: Destination, summary: Summary, *, thorough: bool = True) -> Condition:

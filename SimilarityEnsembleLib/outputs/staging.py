@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ..atomic import write_atomically
 from ..hashing import file_checksum
+from .locks import turn_at
 from .names import RESULT_FOLDERS, SUMMARY_ENDING, Destination
 
 _NEW_SUMMARY = f"*_{SUMMARY_ENDING}.new"
@@ -43,39 +44,48 @@ def hidden_folder(to: Destination) -> Path:
 
 
 @contextmanager
+def settled(to: Destination) -> Iterator[None]:
+    """Have a result to oneself, after taking back a replacement of it that did not finish."""
+    with turn_at(to.summary):
+        _undo(hidden_folder(to))
+        yield
+
+
+@contextmanager
 def staging(to: Destination) -> Iterator[Staged]:
-    recover(to)
-    hidden_folder(to).mkdir(parents=True, exist_ok=True)
-    try:
-        yield Staged(to)
-    finally:
-        recover(to)
-
-
-def recover(to: Destination) -> None:
-    """Take back a replacement that did not finish, and clear what it left."""
-    _undo(hidden_folder(to))
+    with settled(to):
+        hidden_folder(to).mkdir(parents=True, exist_ok=True)
+        try:
+            yield Staged(to)
+        finally:
+            _undo(hidden_folder(to))
 
 
 def recover_abandoned(out: Path) -> None:
-    """The same for every scan in a folder, where other runs may be at work."""
-    seals = [p for below in RESULT_FOLDERS for p in out.glob(f"{below}.*.part/{_NEW_SUMMARY}")]
+    """Take back every unfinished replacement in a folder, where other machines may be at work."""
+    seals = [p for below in RESULT_FOLDERS for p in _files(out, f"{below}.*.part/{_NEW_SUMMARY}")]
     deadline = time.monotonic() + ABANDONED_SECONDS
     while (seals := list(filter(Path.exists, seals))) and time.monotonic() < deadline:
         time.sleep(0.01)
     for seal in seals:
-        _undo(seal.parent)
+        with turn_at(seal.parent.parent / seal.stem):
+            _undo(seal.parent)
+
+
+def _files(folder: Path, pattern: str) -> list[Path]:
+    """Without the twins that macOS adds on some disks."""
+    return [path for path in folder.glob(pattern) if not path.name.startswith("._")]
 
 
 def _undo(hidden: Path) -> None:
     """Safe to cut short and repeat. A file that the user has saved since stays where it is."""
     folder = hidden.parent
-    for seal in hidden.glob(_NEW_SUMMARY):
+    for seal in _files(hidden, _NEW_SUMMARY):
         for name, checksum in json.loads(seal.read_bytes())["files"].items():
             staged = hidden / f"{name}.new"
             if not staged.exists() and file_checksum(folder / name) == checksum:
                 (folder / name).replace(staged)
-        for old in sorted(hidden.glob("*.old"), key=lambda path: path.stem == seal.stem):
+        for old in sorted(_files(hidden, "*.old"), key=lambda path: path.stem == seal.stem):
             if not (folder / old.stem).exists():
                 old.replace(folder / old.stem)
         seal.unlink()

@@ -31,7 +31,9 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
 
 
 def _is_formula(text: str) -> bool:
-    return text.startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-\d+([.,]\d+)?", text)
+    return text.startswith(("=", "+", "-", "@")) and not re.fullmatch(
+        r"-\d+([.,]\d+)?([eE][+-]?\d+)?", text
+    )
 
 
 def _never_a_formula(cell: Any) -> Any:

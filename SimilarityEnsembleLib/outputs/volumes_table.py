@@ -1,5 +1,6 @@
 """volumes.csv. It is written anew from the summaries, and keeps the columns that users add."""
 
+import hashlib
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import Any
 
 from ..atomic import place_aside, write_if_changed
 from ..errors import InputError
+from ..hashing import file_checksum
 from ..inputs.tables import read_table
 from .names import VOLUMES_TABLE
 from .tables import as_typed, csv_bytes
@@ -16,6 +18,7 @@ FAILED = "failed"
 LISTED = ("study", "subject", "image")
 """What the input says of a scan."""
 
+_CHECKSUM = f".{VOLUMES_TABLE}.sha256"
 _FIRST = ("scan", "study", "subject", "verdict")
 _LAST = ("reasons", "notes", "image", "edited")
 
@@ -31,7 +34,9 @@ class EarlierTable:
         if not (path := out / VOLUMES_TABLE).exists():
             return cls()
         try:
-            records = read_table(path, lambda heading: heading, ("scan", "subject", "verdict"))
+            records = read_table(
+                path, lambda heading: heading, ("scan", "subject", "verdict"), line_breaks=True
+            )
         except InputError as error:
             if isinstance(error.__cause__, OSError):
                 raise error.__cause__ from None
@@ -47,12 +52,14 @@ class EarlierTable:
         return list(self.by_name)
 
     def cells_of(self, name: str) -> dict[str, str]:
-        return self.by_name.get(" ".join(name.split()), {})
+        """A spreadsheet turns the name 007 into 7."""
+        as_number = self.by_name.get(name.lstrip("0"), {}) if name.isdecimal() else {}
+        return self.by_name.get(" ".join(name.split()), as_number)
 
     def fill_in(self, row: dict[str, Any]) -> dict[str, Any]:
-        """Summaries from version 0.1 list no study, subject or image, and only the table does."""
+        """What no manifest has said of a scan, as in summaries from 0.1, the table may say."""
         cells = self.cells_of(row["scan"])
-        return row | {key: row[key] or cells.get(key, "") for key in LISTED}
+        return row | {key: cells.get(key, "") for key in LISTED if row[key] is None}
 
     def unrecorded_failures(self) -> dict[str, dict[str, str]]:
         """Version 0.1, which had no column `edited`, kept failures nowhere else."""
@@ -69,22 +76,22 @@ class EarlierTable:
         return [h for h in headings if h not in ("", *_FIRST, *_LAST, *classes)]
 
 
-def write_table(out: Path, rows: Sequence[dict[str, Any]], earlier: EarlierTable) -> None:
+def write_table(out: Path, rows: Sequence[dict[str, Any]], earlier: EarlierTable) -> Path | None:
+    """If someone else has saved the table since our last write, returns where a copy went."""
     classes = list(dict.fromkeys(name for row in rows for name in row["volumes_ml"]))
-    added, table, carried = earlier.users_columns(), [], set()
+    added, table = earlier.users_columns(), []
     for row in rows:
         cells, old = _cells(row, classes), earlier.cells_of(row["scan"])
         table.append(cells | {key: old.get(key, "") for key in added if key not in cells})
-        carried.add(id(old))
-    path, kept = out / VOLUMES_TABLE, {*_FIRST, *_LAST, *added, *(f"{n}_ml" for n in classes)}
-    # As when a spreadsheet has turned the name 007 into 7, so that its row is no longer found.
-    if any(
-        cell and (key not in kept or (key in added and id(row) not in carried))
-        for row in earlier.rows
-        for key, cell in row.items()
-    ):
-        shutil.copy2(path, place_aside(path))
-    write_if_changed(path, csv_bytes(table or [dict.fromkeys((*_FIRST, *_LAST))]))
+    content = csv_bytes(table or [dict.fromkeys((*_FIRST, *_LAST))])
+    path, record, copy = out / VOLUMES_TABLE, out / _CHECKSUM, None
+    now, new = file_checksum(path), hashlib.sha256(content).hexdigest()
+    if now not in (None, new, record.exists() and record.read_text("ascii", "replace")):
+        shutil.copyfile(path, copy := place_aside(path))
+        write_if_changed(record, str(now).encode())  # one copy is enough if it then proves locked
+    write_if_changed(path, content)
+    write_if_changed(record, new.encode())
+    return copy
 
 
 def _cells(row: dict[str, Any], classes: list[str]) -> dict[str, Any]:

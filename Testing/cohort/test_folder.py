@@ -1,15 +1,18 @@
 """An output folder over many runs: the summaries are the record, and nothing of the user's goes."""
 
 import csv
+import hashlib
 import io
 import shutil
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 import SimpleITK as sitk
 from command_line import contents, edit_labels, lock, summary, table, white_ml
+from inputs.writers import nifti, voxels_and_affine
 
 from SimilarityEnsembleLib import Ensemble, InputError
 from SimilarityEnsembleLib.outputs.files import write_result
@@ -108,16 +111,18 @@ def test_the_table_lists_every_scan_of_every_run(segment, place, a_manifest, a_c
     assert ">failed<" not in page(a_copy)
 
 
-def test_columns_that_the_user_added_in_a_spreadsheet_stay(segment, a_manifest, a_copy):
+def test_columns_that_the_user_added_in_a_spreadsheet_stay(segment, a_manifest, a_copy, capsys):
     rows = [row | {"Größe": "-1,5"} for row in table(a_copy).values()]
-    rows[3]["scan"] = "mistyped"
+    rows[3]["scan"], rows[0]["notes"] = "mistyped", "Looked at it.\nFine."
     writer = csv.DictWriter(text := io.StringIO(), rows[0], delimiter=";")
     writer.writeheader()
     writer.writerows(rows)
     (a_copy / "volumes.csv").write_bytes(saved := text.getvalue().encode("cp1252"))
     assert segment(a_manifest, "-o", a_copy) == 0
     assert [row["Größe"] for row in table(a_copy).values()] == ["-1,5"] * 3 + [""]
+    assert segment(a_manifest.parent / "s0.nii.gz", "-o", a_copy, "--invert") == 0
     assert contents(a_copy / "set-aside") == {"volumes.csv": saved}
+    assert capsys.readouterr().out.count("set-aside") == 1
 
 
 def test_a_folder_of_version_0_1_keeps_its_rows_and_columns(segment, place, tmp_path):
@@ -178,3 +183,46 @@ def test_a_manifests_exclude_is_used_and_two_masks_are_refused(segment, place, t
     message = capsys.readouterr().err
     assert "line 3" in message
     assert "listed twice" in message
+
+
+def test_an_editor_that_rewrites_the_voxel_size_moves_no_volume(segment, place, tmp_path):
+    voxels, affine = voxels_and_affine(sitk.ReadImage(place("s0", "plain.nii.gz")))
+    scan = nifti(tmp_path / "a.nii", voxels, affine, qform_code=1, pixdim=[1, *[8.4] * 3, *[1] * 4])
+    assert segment(scan, "-o", tmp_path) == 0
+    before = summary(tmp_path, "a")["volumes_ml"]["WM"]
+    edit_labels(tmp_path / "a_dseg.nii.gz")
+    assert segment(scan, "-o", tmp_path) == 0
+    assert summary(tmp_path, "a")["volumes_ml"]["WM"] == pytest.approx(before + 20 * 0.512)
+
+
+def test_a_scan_has_one_row_whichever_namesakes_come_with_it(segment, place, tmp_path):
+    first, second, out = (
+        place("s0", "in/a/t1.nii.gz"),
+        place("s1", "in/b/t1.nii.gz"),
+        tmp_path / "o",
+    )
+    assert segment(first.parent, "-o", out) == 0
+    edit_labels(out / "t1_dseg.nii.gz")
+    assert segment(second.parent, "-o", out) == 2
+    rows = table(out)
+    assert (rows["b_t1"]["verdict"], "failed" in rows["t1"]["notes"]) == ("failed", False)
+    for scans in (tmp_path / "in", second):
+        assert segment(scans, "-o", out) == 0
+        rows = [(name, row["edited"], bool(row["WM_ml"])) for name, row in table(out).items()]
+        assert rows == [("t1", "yes", True), ("b_t1", "no", True)]
+
+
+def test_a_subject_that_is_taken_out_of_the_manifest_leaves_the_folder(segment, a_manifest, a_copy):
+    (manifest := a_copy.parent / "m.csv").write_text(f"image\n{a_manifest.parent / 's0.nii.gz'}")
+    assert segment(manifest, "-o", a_copy) == 0
+    assert not any(b"patient0" in content for content in contents(a_copy).values())
+
+
+def test_two_writers_of_one_result_take_turns(coarse_models, a_manifest, a_copy):
+    ensemble, scan = Ensemble.load(coarse_models), a_manifest.parent / "s0.nii.gz"
+    results = [ensemble.segment(scan, invert=invert) for invert in (False, True)]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda result: write_result(result, a_copy, "s0"), results * 10))
+    for name, checksum in summary(a_copy, "s0")["files"].items():
+        assert hashlib.sha256((a_copy / name).read_bytes()).hexdigest() == checksum
+    assert float(table(a_copy)["s0"]["WM_ml"]) == round(white_ml(a_copy / "s0_dseg.nii.gz"), 3)

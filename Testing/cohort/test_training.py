@@ -140,6 +140,10 @@ def test_a_name_column_never_reaches_a_member(data, tmp_path, capsys):
     assert "column name was ignored" in capsys.readouterr().out
     assert "Doe" not in texts_in(tmp_path / "new")
     assert "our 3 T" in Ensemble.load(tmp_path / "new").names
+    for member in Ensemble.load(tmp_path / "new").members:  # as 0.1.0 named them
+        add_member(replace(member, name="Jane Doe"), tmp_path / "new")
+    assert train(data, tmp_path / "new") == 0
+    assert "--reset-names" in capsys.readouterr().out
 
 
 def test_names_can_be_reset_with_no_manifest(models, coarse_models):

@@ -128,3 +128,13 @@ def test_a_real_enhanced_series_gives_the_result_of_its_nifti(shared_data):
     assert np.array_equal(sitk.GetArrayFromImage(first), sitk.GetArrayFromImage(second))
     assert first.GetOrigin() == pytest.approx(second.GetOrigin(), abs=1e-3)
     assert results[0].volumes_ml == pytest.approx(results[1].volumes_ml, rel=1e-5)
+
+
+def test_flaws_in_fields_that_the_volume_does_not_need_are_passed_over(tmp_path):
+    for path in dicom(tmp_path, VOXELS, SAGITTAL).iterdir():
+        file = pydicom.dcmread(path)
+        file.EchoTime, file.SliceThickness = [2, 3], "1.125"
+        del file.SamplesPerPixel, file.PhotometricInterpretation
+        file.save_as(path)
+        path.write_bytes(path.read_bytes().replace(b"1.125", b"1,125"))
+    assert_reads_back(tmp_path)
