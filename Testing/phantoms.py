@@ -6,6 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
+RELEASED = Path(__file__).parent / "released"  # what earlier versions made of phantoms
 CONTRASTS = {"T1": (25, 65, 100), "T2": (100, 55, 35), "FLAIR": (15, 100, 70)}
 
 

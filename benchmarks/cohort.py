@@ -20,7 +20,7 @@ TOLERANCE = 1.1
 
 
 def measure(scan: Path, models: str, size: int) -> tuple[float, float]:
-    """The peak resident megabytes of the whole process, and its seconds per scan."""
+    """The peak resident megabytes of the largest process, and the seconds per scan."""
     with tempfile.TemporaryDirectory() as scratch:
         scans, out = Path(scratch, "scans"), Path(scratch, "out")
         scans.mkdir()

@@ -13,11 +13,10 @@ import pytest
 import SimpleITK as sitk
 from command_line import contents, edit_labels, lock, summary, table, white_ml
 from inputs.writers import nifti, voxels_and_affine
+from phantoms import RELEASED
 
 from SimilarityEnsembleLib import Ensemble, InputError
 from SimilarityEnsembleLib.outputs.files import write_result
-
-RELEASED = Path(__file__).parents[1] / "released"
 
 
 def page(out):

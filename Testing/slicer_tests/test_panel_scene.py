@@ -6,6 +6,7 @@ import qt
 import SimpleITK as sitk
 import slicer
 from command_line import run
+from phantoms import RELEASED
 from slicer.util import arrayFromVolume
 from walkthrough import user
 from walkthrough.dialogs import answers
@@ -185,3 +186,15 @@ def test_adding_another_scene_keeps_the_selections(applied, a_volume, tmp_path):
     assert slicer.mrmlScene.Import()
     assert slicer.util.getNode("imported")
     assert (applied.state.result, applied.segment.volume.currentNode()) == (nodes, a_volume)
+
+
+def test_a_scene_that_version_0_1_saved_in_desktop_slicer_opens_whole(panel, tmp_path):
+    slicer.util.loadScene(str(RELEASED / "scene-0.1.0.mrb"))
+    user.settle(panel)
+    edited, latest = panel.logic.results()
+    assert (edited.is_edited, latest.is_edited, panel.state.result) == (True, False, latest)
+    assert edited.volumes_ml == pytest.approx({"CSF": 149.504, "GM": 594.944, "WM": 611.328})
+    assert "649.7" in panel.result.volumes.text
+    assert (panel.weights.power.value, len(panel.weights.chart.bars)) == (4, 2)
+    panel.logic.export(edited, tmp_path, report=True)
+    assert "611.3" in (tmp_path / "target_report.html").read_text("utf-8")
