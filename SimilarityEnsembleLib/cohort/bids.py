@@ -36,8 +36,9 @@ def dataset_scans(
 ) -> dict[Path, Destination]:
     """The magnitude images of the contrasts that we segment. `on_note` hears of the others."""
     _check_output(out)
-    scans = {}
+    scans: dict[Path, Destination] = {}
     for subject in _subjects(root, participants):
+        count_before = len(scans)
         for path in sorted([*subject.glob("anat/[!.]*"), *subject.glob("ses-*/anat/[!.]*")]):
             match = _SCAN.fullmatch(path.name)
             if match and not re.search("_part-(?!mag_)", path.name):
@@ -47,7 +48,7 @@ def dataset_scans(
                 scans[path] = Destination(out, stem, path.parent.relative_to(root), description)
             elif image_suffix(path):
                 on_note(f"Skipped {path}, which is not a {_WANTED}.")
-        if not any(subject in path.parents for path in reversed(scans)):
+        if len(scans) == count_before:
             on_note(f"Skipped {subject}, which has no {_WANTED}.")
     if not scans:
         raise InputError(

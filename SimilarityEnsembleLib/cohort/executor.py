@@ -31,7 +31,7 @@ def run_jobs(
     Several items are done in another process, so `function` must be importable. For Dask, paths
     must also be absolute, on a shared file system.
     """
-    outcomes = _on_dask(function, items, scheduler) if scheduler else _here(function, items)
+    outcomes = _here(function, items) if scheduler is None else _on_dask(function, items, scheduler)
     try:
         for outcome in outcomes:
             if getattr(outcome.error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):

@@ -86,8 +86,11 @@ def train_rows(
     _check_same_classes(rows, classes)
 
     first_row = {ids[index]: index for index in sorted(ids, reverse=True)}
-    damaged = _set_aside_damaged(member_path(folder, member_id) for member_id in first_row)
-    missing = [i for i in sorted(first_row.values()) if not _is_present(folder, ids[i], rows[i])]
+    present, damaged = _read_present(folder, first_row)
+    moved = list(map(set_aside, damaged))
+    for member_id, member in present.items():
+        _take_over_names(member, rows[first_row[member_id]], folder)
+    missing = sorted(index for member_id, index in first_row.items() if member_id not in present)
     added = 0
     jobs = run_jobs(partial(_train, how), [rows[index] for index in missing], scheduler)
     for done, outcome in enumerate(jobs, 1):
@@ -108,7 +111,7 @@ def train_rows(
     unsure = {rows[index].image for index in failures}
     current = {path for index, path in members.items() if rows[index].image not in unsure}
     superseded = set_aside_superseded(folder, current, members.values())
-    notes = [f"A damaged member was moved to {path}." for path in damaged]
+    notes = [f"A damaged member was moved to {path}." for path in moved]
     notes += [f"A member from earlier labels was moved to {path}." for path in superseded]
     others = len(set(member_files(folder)) - {*members.values()})
     return Training(members, added, failures, others, tuple(notes))
@@ -141,26 +144,22 @@ def _check_same_classes(rows: Sequence[Row], classes: dict[int, Classes]) -> Non
             )
 
 
-def _set_aside_damaged(paths: Iterable[Path]) -> list[Path]:
-    """To be trained anew. One that is too new or cannot be opened is refused, and stays."""
-    damaged = []
-    for path in filter(Path.exists, paths):
-        try:
-            read_member(path)
-        except DamagedMember:
-            damaged.append(path)
-    return list(map(set_aside, damaged))
+def _read_present(folder: str | Path, ids: Iterable[str]) -> tuple[dict[str, Member], list[Path]]:
+    """The whole members, and the damaged files. One that is too new or locked is refused."""
+    present, damaged = {}, []
+    for member_id in ids:
+        if (path := member_path(folder, member_id)).exists():
+            try:
+                present[member_id] = read_member(path)
+            except DamagedMember:
+                damaged.append(path)
+    return present, damaged
 
 
-def _is_present(folder: str | Path, member_id: str, row: Row) -> bool:
-    """A corrected name or study is taken over."""
-    if not (path := member_path(folder, member_id)).exists():
-        return False
-    member = read_member(path)
+def _take_over_names(member: Member, row: Row, folder: str | Path) -> None:
     named = replace(member, name=row.member_name or member.name, study=row.study or member.study)
     if (named.name, named.study) != (member.name, member.study):
         add_member(named, folder)
-    return True
 
 
 def _clear_abandoned_files(folder: Path) -> None:

@@ -94,8 +94,10 @@ def _frame(name: str, file: pydicom.Dataset, groups: list[pydicom.Dataset]) -> F
 def pixels_of(file: pydicom.Dataset) -> np.ndarray:
     """The stored values, as (frames, rows, columns), with more signal brighter."""
     if "TransferSyntaxUID" not in file.file_meta:  # a file from before there were preambles
-        is_little = getattr(file, "original_encoding", None) or [None, file.is_little_endian]
-        syntax = ImplicitVRLittleEndian if is_little[1] else ExplicitVRBigEndian
+        # pydicom 3 renamed what tells the byte order that it found.
+        is_new = hasattr(file, "original_encoding")
+        is_little = file.original_encoding[1] if is_new else file.is_little_endian
+        syntax = ImplicitVRLittleEndian if is_little else ExplicitVRBigEndian
         file.file_meta.TransferSyntaxUID = syntax
     file.setdefault("SamplesPerPixel", 1)
     file.setdefault("PhotometricInterpretation", "MONOCHROME2")

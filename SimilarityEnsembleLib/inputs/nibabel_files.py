@@ -34,7 +34,6 @@ def read_with_nibabel(path: Path, min_slices: int) -> Volume:
                 raise limits.not_scalar(name)
             limits.check_shape(name, size, min_slices)
             grid = (_freesurfer_grid if freesurfer else _nifti_grid)(name, header, size[:3])
-            limits.check_grid(name, grid)
             slope, intercept = header.get_slope_inter()
         except (HeaderDataError, KeyError) as error:
             raise ValueError(f"invalid header: {error}") from error
@@ -98,7 +97,9 @@ def _mended(header: Any) -> Any:
 
 
 def _freesurfer_grid(name: str, header: Any, size_xyz: tuple[int, ...]) -> Grid:
-    return Grid.from_affine(size_xyz, RAS_TO_LPS @ header.get_affine())
+    grid = Grid.from_affine(size_xyz, RAS_TO_LPS @ header.get_affine())
+    limits.check_grid(name, grid)
+    return grid
 
 
 def _nifti_grid(name: str, header: Any, size_xyz: tuple[int, ...]) -> Grid:

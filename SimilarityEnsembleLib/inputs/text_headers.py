@@ -1,6 +1,5 @@
 """What ITK does not check in an NRRD or a MetaImage, or dies of."""
 
-import os
 import re
 import zlib
 from dataclasses import dataclass, replace
@@ -86,7 +85,7 @@ class TextHeader:
                 file.seek(len(self.text))
                 if _unpack(file) != int(self.fields.get("compresseddatasize", -1)):
                     raise EOFError("CompressedDataSize is missing or wrong")
-        elif os.path.isfile(detached := self.path.parent / self.data_file):  # noqa: PTH113
+        elif (detached := self.path.parent / self.data_file).is_file():
             with detached.open("rb") as file:
                 _unpack(file)
 

@@ -35,12 +35,16 @@ def member_files(folder: Folder) -> list[Path]:
     )
 
 
+def check_exists(folder: Folder) -> None:
+    if not folder_path(folder).is_dir():
+        raise InputError(f"{folder}: no such models folder. Choose a folder that `train` made.")
+
+
 def read_folders(folders: Iterable[Folder]) -> list[Member]:
     """Every member once, in an order that does not depend on file or folder names."""
     paths = []
     for folder in folders:
-        if not folder_path(folder).is_dir():
-            raise InputError(f"{folder}: no such models folder. Choose a folder that `train` made.")
+        check_exists(folder)
         found = member_files(folder)
         if not found:
             raise InputError(

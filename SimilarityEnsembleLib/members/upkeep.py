@@ -7,7 +7,7 @@ from pathlib import Path
 from ..atomic import SET_ASIDE, set_aside, write_atomically
 from ..errors import InputError
 from .file import member_bytes, read_member
-from .folder import Folder, check_not_starter, folder_path, member_files
+from .folder import Folder, check_exists, check_not_starter, folder_path, member_files
 from .member import Member, neutral_name
 
 
@@ -40,8 +40,7 @@ def set_aside_superseded(
 def reset_names(folder: Folder) -> int:
     """Give every member a neutral name, those set aside too. Returns how many changed."""
     check_not_starter(folder)
-    if not folder_path(folder).is_dir():
-        raise InputError(f"{folder}: no such models folder. Choose a folder that `train` made.")
+    check_exists(folder)
     changed, unread = 0, []
     for path in (*member_files(folder), *member_files(folder_path(folder) / SET_ASIDE)):
         try:

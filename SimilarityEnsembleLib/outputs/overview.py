@@ -85,7 +85,7 @@ class Overview:
         self._on_note = on_note
         earlier: list[str] = []
         with suppress(OSError, InputError):
-            earlier = EarlierTable.read(out).names
+            earlier = list(EarlierTable.read(out).by_name)
         self._ranks = {name: rank for rank, name in enumerate(dict.fromkeys([*earlier, *order]))}
 
     def write(self) -> None:

@@ -34,9 +34,10 @@ def read_summary(to: Destination) -> Summary:
         summary = json.loads(to.summary.read_bytes())
     except (FileNotFoundError, ValueError):
         return {}
-    parts = [summary.get(key) for key in ("files", "volumes_ml")] if type(summary) is dict else [0]
-    is_whole = all(isinstance(part, dict) for part in parts) and to.labels.name in summary["files"]
-    return summary if is_whole and all(Path(n).name == n for n in summary["files"]) else {}
+    match summary:
+        case {"files": dict(files), "volumes_ml": dict()} if to.labels.name in files:
+            return summary if all(Path(name).name == name for name in files) else {}
+    return {}
 
 
 def find_results(out: Path) -> list[Destination]:

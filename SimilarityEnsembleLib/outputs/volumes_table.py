@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,6 @@ _LAST = ("reasons", "notes", "image", "edited")
 @dataclass(frozen=True)
 class EarlierTable:
     rows: list[dict[str, str]] = field(default_factory=list)
-    by_name: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, out: Path) -> "EarlierTable":
@@ -44,12 +44,11 @@ class EarlierTable:
                 f"{path} is not a table from an earlier run, and would be overwritten. Move it, or "
                 f"use another output folder. ({error})"
             ) from error
-        rows = [{key: as_typed(cell) for key, cell in cells.items()} for _, cells in records]
-        return cls(rows, {row["scan"]: row for row in rows})
+        return cls([{key: as_typed(cell) for key, cell in cells.items()} for _, cells in records])
 
-    @property
-    def names(self) -> list[str]:
-        return list(self.by_name)
+    @cached_property
+    def by_name(self) -> dict[str, dict[str, str]]:
+        return {row["scan"]: row for row in self.rows}
 
     def cells_of(self, name: str) -> dict[str, str]:
         """A spreadsheet turns the name 007 into 7."""
@@ -86,7 +85,8 @@ def write_table(out: Path, rows: Sequence[dict[str, Any]], earlier: EarlierTable
     content = csv_bytes(table or [dict.fromkeys((*_FIRST, *_LAST))])
     path, record, copy = out / VOLUMES_TABLE, out / _CHECKSUM, None
     now, new = file_checksum(path), hashlib.sha256(content).hexdigest()
-    if now not in (None, new, record.exists() and record.read_text("ascii", "replace")):
+    last_written = record.read_text("ascii", "replace") if record.exists() else None
+    if now not in (None, new, last_written):
         shutil.copyfile(path, copy := place_aside(path))
         write_if_changed(record, str(now).encode())  # one copy is enough if it then proves locked
     write_if_changed(path, content)

@@ -29,8 +29,9 @@ def upright_ijk_to_ras(volume: Node) -> np.ndarray:
 
 def scale_doubts(volume: Node) -> list[str]:
     change = abs(np.linalg.det(_linear_part(volume))) - 1
-    doubt = (
+    if abs(change) <= _SAME_VOLUME:
+        return []
+    return [
         f"The scan is under a transform that changes volumes by {change:+.0%}, and these are "
         "without it. If it corrects the voxel size, harden it and segment again."
-    )
-    return [doubt] * bool(abs(change) > _SAME_VOLUME)
+    ]
