@@ -12,6 +12,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from SimilarityEnsembleLib.cli import main
+from SimilarityEnsembleLib.cohort.isolation import Isolated
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parents[1])}
 
@@ -23,6 +24,10 @@ def run(*arguments):
 def start(*arguments, module="SimilarityEnsembleLib", **options):
     command = [sys.executable, "-m", module, *map(str, arguments)]
     return subprocess.Popen(command, env=ENVIRONMENT, text=True, **options)
+
+
+def work_in_this_process(monkeypatch):
+    monkeypatch.setattr(Isolated, "call", lambda _, function, *arguments: function(*arguments))
 
 
 def table(out):

@@ -8,13 +8,12 @@ import threading
 from pathlib import Path
 
 import pytest
-from command_line import edit_labels, lock, summary, table, white_ml
+from command_line import edit_labels, lock, summary, table, white_ml, work_in_this_process
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from SimilarityEnsembleLib import Ensemble
-from SimilarityEnsembleLib.cohort.isolation import Isolated
 from SimilarityEnsembleLib.outputs import staging
 
 SCANS = ("s0", "s1", "s2")
@@ -144,7 +143,7 @@ def new_history(segment, a_manifest, monkeypatch):
         return results[key]
 
     monkeypatch.setattr(Ensemble, "segment", remembered)
-    monkeypatch.setattr(Isolated, "call", lambda _, function, *arguments: function(*arguments))
+    work_in_this_process(monkeypatch)
     monkeypatch.setattr(staging, "ABANDONED_SECONDS", 0)
     return lambda: History(segment, a_manifest.parent)
 

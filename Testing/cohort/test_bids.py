@@ -31,11 +31,11 @@ def test_a_dataset_gets_valid_derivatives_and_a_list_of_what_was_skipped(segment
     assert segment(dataset, "-o", dataset) == 2
     out = dataset / "derivatives" / "tissues"
     assert segment(dataset, "-o", out, "--report") == 0
-    assert set(table(out)) == {
-        *("sub-01", "sub-01_desc-T2w", "sub-01_desc-FLAIR"),
-        *("sub-02_ses-a_run-1_part-mag", "sub-02_ses-a_desc-UNIT1"),
+    assert list(table(out)) == [
+        *("sub-01_desc-FLAIR", "sub-01", "sub-01_desc-T2w"),
+        *("sub-02_ses-a_desc-UNIT1", "sub-02_ses-a_run-1_part-mag"),
         "sub-03_space-study_res-2_desc-preproc",
-    }
+    ]
     skipped = [line for line in capsys.readouterr().out.splitlines() if "Skipped" in line]
     for line, name in zip(skipped, ("T2starw", "part-phase", "sub-04"), strict=True):
         assert name in line

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from command_line import contents, summary, table, write_times
+from command_line import contents, summary, table, work_in_this_process, write_times
 from hypothesis import given
 from hypothesis import strategies as st
 from inputs.writers import dicom, voxels_and_affine
@@ -31,6 +31,7 @@ def test_a_folder_is_searched_and_a_bad_scan_stops_no_other(segment, place, tmp_
     dicom(tmp_path / "in" / "b" / "series 5", voxels, affine)
     (tmp_path / "in" / "zz.nii").write_text("not an image")
     (tmp_path / "in" / "0.nii").write_text("not an image")
+    work_in_this_process(monkeypatch)  # or loads by the worker would go uncounted
     loads, load = [], Ensemble.load
     monkeypatch.setattr(Ensemble, "load", lambda *folders: loads.append(1) or load(*folders))
     out = tmp_path / "in" / "out"

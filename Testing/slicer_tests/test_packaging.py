@@ -72,6 +72,24 @@ def test_the_whole_job_from_a_checkout_with_only_what_slicer_ships(tmp_path, a_c
     assert "Installed beautifulsoup4" in (folder / "panel.log").read_text()
 
 
+@pytest.mark.parametrize(("bad", "good", "status"), [(0, 1, 0), (1, 1, 1), (0, 0, 2)])
+def test_the_folder_script_runs_from_a_checkout_and_exits_truly(
+    tmp_path, small_files, a_models_folder, bad, good, status
+):
+    (scans := tmp_path / "scans").mkdir()
+    if good:
+        shutil.copy(small_files[0], scans / "good.nii.gz")
+    if bad:
+        (scans / "bad.nii.gz").write_bytes(b"not an image")
+    script = "--no-main-window", "--python-script", MODULE_FILE.parent / "Scripts/segment_folder.py"
+    arguments = "--install", "scans", "-o", "out", "--models", a_models_folder
+    slicer = driver.Slicer(BARE_HOST, MODULE_FILE.parent, tmp_path)
+    slicer.forget_packages()
+    printed = slicer.run("folder", *script, *arguments, status=status)
+    assert (tmp_path / "out" / "good_dseg.nii.gz").exists() == bool(good)
+    assert ("bad.nii.gz" in printed) == bool(bad)
+
+
 def test_slicers_python_cannot_import_the_engine(tmp_path):
     """Or no test here would notice a child that imports it before the bootstrap."""
     command = ["PythonSlicer", "-c", "import numpy, SimilarityEnsembleLib.errors"]
