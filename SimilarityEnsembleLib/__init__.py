@@ -8,14 +8,18 @@ from .options import Settings
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .ensemble import Ensemble
     from .members.training import train_member
-    from .result import Result
+    from .pipeline.ensemble import Ensemble
+    from .pipeline.result import Result
 
 __all__ = ["Ensemble", "InputError", "Result", "Settings", "__version__", "train_member"]
 
 # Loaded on first use, so that `--help` and Slicer's start-up never wait for the libraries.
-_LAZY = {"Ensemble": ".ensemble", "Result": ".result", "train_member": ".members.training"}
+_LAZY = {
+    "Ensemble": ".pipeline.ensemble",
+    "Result": ".pipeline.result",
+    "train_member": ".members.training",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -17,11 +17,12 @@ import numpy as np
 import SimpleITK as sitk
 
 from SimilarityEnsembleLib import Settings
-from SimilarityEnsembleLib.brain import features, survey
+from SimilarityEnsembleLib.brain import survey
 from SimilarityEnsembleLib.inputs.manifest import Row, read_manifest
 from SimilarityEnsembleLib.members.member import Member
 from SimilarityEnsembleLib.members.training import Source, fit_forest, fit_member, training_rows
-from SimilarityEnsembleLib.prepare.recipes import BRAIN
+from SimilarityEnsembleLib.recipes import brain_features as features
+from SimilarityEnsembleLib.recipes.recipe import BRAIN
 from SimilarityEnsembleLib.threads import thread_map
 from SimilarityEnsembleLib.weighting.target import Target
 from SimilarityEnsembleLib.weighting.weigh import Labelled, weigh

@@ -32,7 +32,7 @@ def train(row: Row, recipe: str) -> tuple[Member, Any]:
 
 def compare(ensemble: Ensemble, models: tuple[Any, ...], scan: Path) -> str:
     prepared = ensemble.prepare(scan)
-    weights, values = prepared.weigh(Settings()).arrays, prepared.described.features.values
+    weights, values = prepared.weigh(Settings()).blend, prepared.described.features.values
     start = time.perf_counter()
     fused = fuse(values, [member.forest for member in ensemble.members], weights).T
     default = time.perf_counter() - start

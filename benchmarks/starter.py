@@ -19,7 +19,7 @@ import SimpleITK as sitk
 from scipy.stats import spearmanr
 
 from SimilarityEnsembleLib import Ensemble
-from SimilarityEnsembleLib.brain.mask import brain_mask
+from SimilarityEnsembleLib.brain.stripped import brain_mask
 from SimilarityEnsembleLib.inputs.manifest import read_manifest
 from SimilarityEnsembleLib.inputs.presets import ASEG
 from SimilarityEnsembleLib.inputs.scan import read_scan

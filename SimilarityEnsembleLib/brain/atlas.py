@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from ..prepare.separable import shrink, smooth
+from ..grid.separable import shrink, smooth
 from ..resources import ATLAS_FOLDER
 
 AIR, SOFT, BONE, OUTER_CSF, VENTRICLES, CORTEX, NUCLEI, WHITE = range(8)

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import ndimage
 
 from ..errors import InputError
+from ..grid.lattice import Lattice
+from ..grid.working_volume import WorkingVolume
 from ..inputs.scan import Scan
-from ..prepare.volume import WorkingVolume
 from .atlas import OUTER_CSF, VENTRICLES, bundled_atlas
-from .lattice import Lattice
 from .registration import Evidence, Placement, classify
 from .search import place_atlas_affinely, refine_placement
 from .tissues import fit_tissues

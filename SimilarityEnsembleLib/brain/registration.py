@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..prepare.sampling import draw
+from ..grid.lattice import Lattice
+from ..grid.sampling import draw
 from .atlas import OUTER_CSF, PARTS, VENTRICLES, Atlas, Field
-from .lattice import Lattice
 
 SAMPLES = 6000
 BINS = 20

@@ -4,9 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from ..prepare.volume import WorkingVolume
+from ..grid.lattice import Lattice
+from ..grid.working_volume import WorkingVolume
 from .atlas import Atlas
-from .lattice import Lattice
 from .registration import Evidence, Placement, fit_affine, fit_warp
 
 STEP_MM = 4.0

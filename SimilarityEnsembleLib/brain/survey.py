@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..prepare.volume import WorkingVolume
+from ..grid.working_volume import WorkingVolume
 from .atlas import bundled_atlas
 from .registration import Placement
 from .search import place_atlas_affinely, refine_placement
-from .slices import even_slices
+from .slice_jumps import even_slices
 from .tissues import TissueModel, fit_tissues
 
 

@@ -10,12 +10,12 @@ from itertools import product
 
 import numpy as np
 
-from ..prepare.sampling import draw
-from ..prepare.separable import apply_matrices
-from ..prepare.volume import WorkingVolume
+from ..grid.sampling import draw
+from ..grid.separable import apply_matrices
+from ..grid.working_volume import WorkingVolume
 from .atlas import OUTER_CSF, Atlas
 from .registration import Placement
-from .slices import along
+from .slice_jumps import along
 
 SAMPLES = 40_000
 ROUNDS = 12

@@ -23,12 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Status:
     from ..atomic import write_atomically
     from ..cohort.discovery import find_scans
-    from ..ensemble import Ensemble
     from ..outputs.files import write_result
     from ..outputs.names import check_output_folder
     from ..outputs.overview import overview_row
     from ..outputs.record import read_summary
-    from ..reports.picture import overlay_png
+    from ..outputs.reports.picture import overlay_png
+    from ..pipeline.ensemble import Ensemble
     from ..resources import SAMPLE_SCAN
 
     check_output_folder(arguments.output)

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Status:
-    from ..ensemble import Ensemble
+    from ..pipeline.ensemble import Ensemble
 
     description = Ensemble.load(*arguments.models).describe()
     say(json.dumps(description, indent=2) if arguments.json else _as_text(description))

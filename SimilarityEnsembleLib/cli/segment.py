@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Status:
     settings = settings_from(arguments)
-    from ..cohort.segmenting import segment_files
+    from ..cohort.segment_many import segment_files
 
     with progress_bar() as progress:
         rows = segment_files(

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Status:
     seed, folder = settings_from(arguments).seed, arguments.output
-    from ..cohort.training import train_manifest
+    from ..cohort.train_many import train_manifest
     from ..members.upkeep import reset_names
 
     if arguments.reset_names:

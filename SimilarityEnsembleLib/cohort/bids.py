@@ -10,7 +10,7 @@ from typing import Any
 from ..atomic import SET_ASIDE, write_atomically, write_if_changed
 from ..errors import InputError
 from ..inputs.formats import image_suffix
-from ..inputs.tables import read_text
+from ..inputs.spreadsheets import read_text
 from ..outputs.names import OVERVIEW_PAGE, VOLUMES_TABLE, Destination
 from ..outputs.record import Summary
 from ..version import __version__

@@ -6,7 +6,6 @@ from enum import Enum
 from pathlib import Path
 
 from ..atomic import write_if_changed
-from ..ensemble import Ensemble
 from ..errors import InputError
 from ..inputs.scan import read_scan
 from ..members.folder import folder_path
@@ -17,6 +16,7 @@ from ..outputs.files import write_to
 from ..outputs.names import Destination
 from ..outputs.record import Condition, Summary, examine, read_summary, summary_bytes
 from ..outputs.staging import settled
+from ..pipeline.ensemble import Ensemble
 from ..progress import Progress, Stages, silent
 from ..version import __version__
 from .provenance import other_scan, provenance, same_work

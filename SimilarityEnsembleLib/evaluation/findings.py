@@ -12,7 +12,7 @@ from ..classes import Classes
 from . import methods
 from .scores import Score
 from .sources import Trained
-from .targets import Measured
+from .trials import Measured
 
 ALPHA = 0.05
 

@@ -6,11 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..ensemble import Ensemble
 from ..errors import InputError
 from ..members.forest import Forest
 from ..members.training import fit_forest
-from ..prepare.recipes import Recipe
+from ..pipeline.ensemble import Ensemble
+from ..recipes.recipe import Recipe
 from ..threads import thread_map
 from ..weighting.tuning import best_power
 from .sources import Experiment, Trained

@@ -7,7 +7,7 @@ from ..errors import InputError
 from ..members.file import member_bytes, read_member
 from ..members.member import Member
 from ..members.training import LabelMap, Source, fit_member, training_rows
-from ..prepare.recipes import recipe_named
+from ..recipes.recipe import recipe_named
 from ..weighting.weigh import Labelled
 from .cases import Case
 from .scores import Reference, Score

@@ -12,17 +12,17 @@ from ..errors import InputError
 from ..inputs.label_maps import LabelMapSource, read_label_map
 from ..options import DEFAULT_RECIPE, Settings
 from ..outputs.names import check_output_folder, refuse_to_overwrite
-from ..prepare.recipes import recipe_named
 from ..progress import Progress, silent
+from ..recipes.recipe import recipe_named
 from .cases import read_cases
-from .files import output_paths, write_findings
 from .findings import Findings
 from .folds import Fold, fit_fold, load_models, sources_for
+from .score_tables import table1_text
 from .sources import Experiment, Trained, train_case
-from .tables import table1_text
-from .targets import Trial, measure
 from .tools import check_numbering
+from .trials import Trial, measure
 from .work import Work
+from .writing import output_paths, write_findings
 
 WORK_FOLDER = "evaluation-work"
 

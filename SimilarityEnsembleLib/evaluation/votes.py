@@ -8,7 +8,7 @@ from ..fusion.staple import RATER_TREES
 from ..members.forest import Forest
 from ..threads import blocks, thread_map
 from ..weighting.local import anchor_shares
-from ..weighting.weigh import Weights
+from ..weighting.weigh import Blend
 
 _BLOCK_ROWS = 25_000
 MARGIN_ERRORS = 3.0  # stricter than the default fusion, since methods differ by little
@@ -16,7 +16,7 @@ MARGIN_ERRORS = 3.0  # stricter than the default fusion, since methods differ by
 
 def vote(
     forests: Sequence[Forest],
-    weightings: Mapping[str, Weights],
+    weightings: Mapping[str, Blend],
     vectors: np.ndarray,
     positions: np.ndarray,
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
@@ -58,7 +58,7 @@ def vote(
 
 
 def _weighted(
-    weights: Weights, positions: np.ndarray, means: np.ndarray, variances: np.ndarray
+    weights: Blend, positions: np.ndarray, means: np.ndarray, variances: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weighted mean of the members' probabilities, and its variance."""
     if weights.anchors is None:

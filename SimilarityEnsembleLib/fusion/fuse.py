@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ..grid.sampling import draw as draw_sample
 from ..members.forest import Forest
-from ..prepare.sampling import draw as draw_sample
 from ..threads import blocks, thread_count, thread_map
 from ..weighting.local import anchor_shares
-from ..weighting.weigh import Weights
+from ..weighting.weigh import Blend
 from .plan import Draw, every_tree, staged_draws
 from .stopping import PILOT_VOXELS, Rule, calibrate, mean_votes
 
@@ -20,7 +20,7 @@ SORTING_PAYS = 12  # trees
 def fuse(
     values: np.ndarray,
     forests: Sequence[Forest],
-    weights: Weights,
+    weights: Blend,
     *,
     exact: bool = False,
     positions: np.ndarray | None = None,
@@ -67,7 +67,7 @@ class _Voters:
         self,
         values: np.ndarray,
         forests: Sequence[Forest],
-        weights: Weights,
+        weights: Blend,
         positions: np.ndarray | None,
     ) -> None:
         self._values, self._forests, self._positions = values, forests, positions

@@ -12,7 +12,7 @@ import SimpleITK as sitk
 
 from ..members.forest import Forest
 from ..threads import blocks, thread_map
-from ..weighting.weigh import Weights
+from ..weighting.weigh import Blend
 
 RATER_TREES = 12  # every rater labels every voxel, which whole forests would take minutes to do
 LIGHTEST_RATER = 0.01  # of the heaviest member's weight
@@ -21,10 +21,10 @@ _LEAST_CHANCE = 1e-4  # a mistake that the sample lacks is rare, not impossible
 _BLOCK_VOXELS = 2**16
 
 
-def raters(weights: Weights) -> Weights:
+def raters(weights: Blend) -> Blend:
     """Equal weights for the members that take part. Those of another contrast would outvote."""
     chosen = weights.overall >= LIGHTEST_RATER * weights.overall.max()
-    return Weights(weights.distances, chosen / chosen.sum())
+    return Blend(weights.distances, chosen / chosen.sum())
 
 
 def ratings(forest: Forest, vectors: np.ndarray, trees: int | None = RATER_TREES) -> np.ndarray:

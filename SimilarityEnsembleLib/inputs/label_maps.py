@@ -10,7 +10,7 @@ from typing import Any
 from ..classes import TISSUES, Classes
 from ..errors import InputError
 from .presets import PRESETS, UNLABELLED
-from .tables import by_heading, read_table, read_text
+from .spreadsheets import by_heading, read_table, read_text
 
 LabelMapSource = str | os.PathLike | Mapping[Any, str] | None
 LabelMap = dict[Any, str]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .tables import by_heading, read_table
+from .spreadsheets import by_heading, read_table
 
 _FILES = ("image", "labels", "mask", "exclude")
 _COLUMNS = {name: name for name in (*_FILES, "study", "subject", "invert")}

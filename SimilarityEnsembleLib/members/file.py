@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..inputs.label_maps import MAX_CLASSES
-from ..prepare.recipes import RECIPES
+from ..recipes.recipe import RECIPES
 from .forest import Forest
 from .member import Member
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..classes import Classes
-from ..prepare.recipes import Recipe
+from ..recipes.recipe import Recipe
 from .forest import Forest
 
 

@@ -9,14 +9,14 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..errors import InputError
+from ..grid.masked_scan import DescribedScan, describe
+from ..grid.separable import smooth
 from ..hashing import content_hash
 from ..inputs.labels import Labels, read_labels
 from ..inputs.masks import read_mask
 from ..inputs.scan import ImageSource, Scan, read_scan
 from ..options import DEFAULT_RECIPE
-from ..prepare.described import DescribedScan, describe
-from ..prepare.recipes import Recipe, recipe_named
-from ..prepare.separable import smooth
+from ..recipes.recipe import Recipe, recipe_named
 from ..threads import thread_count
 from .file import MAX_TEXT, MIN_BAG
 from .forest import Forest

@@ -14,15 +14,15 @@ from ..errors import InputError, explain
 from ..hashing import file_checksum
 from ..threads import thread_map
 from . import failures
+from .csv_text import table_text
 from .names import LABEL_TABLE, Destination
 from .nifti import nifti_bytes
 from .overview import update_overview
 from .record import examine, read_summary, summary_bytes
 from .staging import staging
-from .tables import table_text
 
 if TYPE_CHECKING:
-    from ..result import Result
+    from ..pipeline.result import Result
 
 
 def write_result(
@@ -67,7 +67,7 @@ def write_to(
 
         thread_map(lambda path: add(path, nifti_bytes(images[path], result.scan.grid)), images)
         if report:
-            from ..reports.scan import scan_page
+            from .reports.scan_page import scan_page
 
             add(to.report, scan_page(result, to.name).encode(errors="replace"))
         shared_table, table = to.out / LABEL_TABLE, _label_table(result.classes)

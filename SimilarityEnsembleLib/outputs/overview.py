@@ -106,7 +106,7 @@ class Overview:
         return [(to, stamp(to.summary), stamp(to.labels)) for to in find_results(self._out)]
 
     def _write(self, found: list[tuple]) -> None:
-        from ..reports.cohort import overview_page
+        from .reports.overview_page import overview_page
 
         problems: list[OSError] = []
 

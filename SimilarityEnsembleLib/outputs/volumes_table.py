@@ -11,9 +11,9 @@ from typing import Any
 from ..atomic import place_aside, write_if_changed
 from ..errors import InputError
 from ..hashing import file_checksum
-from ..inputs.tables import read_table
+from ..inputs.spreadsheets import read_table
+from .csv_text import as_typed, csv_bytes
 from .names import VOLUMES_TABLE
-from .tables import as_typed, csv_bytes
 
 FAILED = "failed"
 LISTED = ("study", "subject", "image")

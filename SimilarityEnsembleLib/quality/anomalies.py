@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..classes import TISSUES
-from ..prepare.described import DescribedScan
-from ..prepare.separable import smooth
+from ..grid.masked_scan import DescribedScan
+from ..grid.separable import smooth
 from ..weighting.novelty import novelty
 from ..weighting.target import Target
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..prepare.described import DescribedScan
+from ..grid.masked_scan import DescribedScan
 from ..threads import serial_blas, thread_map
 from ..weighting.equations import nearest_squared_distances
 from ..weighting.target import Target

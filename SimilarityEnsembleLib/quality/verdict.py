@@ -7,7 +7,7 @@ import numpy as np
 
 from ..classes import TISSUES
 from ..errors import InputError
-from ..prepare.described import DescribedScan
+from ..grid.masked_scan import DescribedScan
 from ..weighting.target import Target
 from .signals import Signals, remoteness
 

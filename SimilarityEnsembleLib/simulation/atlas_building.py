@@ -7,11 +7,11 @@ import SimpleITK as sitk
 
 from ..brain import atlas as parts
 from ..brain.atlas import CORNER_MM, PARTS, SHAPE, STEP_MM, Atlas
-from ..brain.lattice import Lattice
 from ..brain.registration import Placement
 from ..brain.search import place_atlas_affinely, refine_placement
-from ..prepare.separable import smooth
-from ..prepare.volume import WorkingVolume
+from ..grid.lattice import Lattice
+from ..grid.separable import smooth
+from ..grid.working_volume import WorkingVolume
 from ..threads import thread_map
 from .anatomy import Anatomy, M
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from ..prepare.separable import shrink, smooth
+from ..grid.separable import shrink, smooth
 from .anatomy import Anatomy, M
 from .contrasts import CONTRASTS, draw_levels
 from .shapes import MM, add_lesions, enlarge_ventricles, random_field, tissue_fractions

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..prepare.separable import expand, shrink, smooth
+from ..grid.separable import expand, shrink, smooth
 from .anatomy import M
 
 MM = (1.0, 1.0, 1.0)

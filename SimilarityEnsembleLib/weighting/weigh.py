@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..options import Settings
-from ..prepare.recipes import Recipe
+from ..recipes.recipe import Recipe
 from .equations import weights_from
 from .local import anchor_distances, anchor_shares
 from .target import Target
@@ -20,7 +20,7 @@ STROKE_TRUST = 200  # this many painted voxels count as much as the bag distance
 
 
 @dataclass(frozen=True)
-class Weights:
+class Blend:
     distances: np.ndarray | None
     """(members,), or None for uniform weights."""
     overall: np.ndarray
@@ -37,7 +37,7 @@ def weigh(
     reference: Labelled | None = None,
     strokes: Labelled | None = None,
     disabled: Collection[int] = (),
-) -> Weights:
+) -> Blend:
     measure, recipe = settings.similarity, target.recipe
     enabled = np.array([index not in disabled for index in range(len(target.members))])
     if not enabled.any():
@@ -50,7 +50,7 @@ def weigh(
         contrast, alike = _contrast_found(target, enabled)
         enabled = alike if recipe.ignores_far_members else enabled
     if measure == "uniform":
-        return Weights(None, enabled / enabled.sum())
+        return Blend(None, enabled / enabled.sum())
     if measure == "clustering":
         distances = target.clustering_distances(contrast)
     elif measure == "supervised":
@@ -60,11 +60,11 @@ def weigh(
     else:
         distances = target.distances(measure, settings.direction) * factor
     if not settings.local:
-        return Weights(distances, recipe_weights(distances, enabled, power, recipe, measure))
+        return Blend(distances, recipe_weights(distances, enabled, power, recipe, measure))
     nearby = anchor_distances(target.terms(measure), target.positions) * factor
     anchors = np.array([recipe_weights(row, enabled, power, recipe, measure) for row in nearby])
     overall = anchor_shares(target.positions).mean(axis=0, dtype=float) @ anchors
-    return Weights(distances, overall / overall.sum(), anchors)
+    return Blend(distances, overall / overall.sum(), anchors)
 
 
 def recipe_weights(

@@ -3,7 +3,7 @@ import pytest
 import SimpleITK as sitk
 from phantoms import agreement
 
-from SimilarityEnsembleLib.brain.mask import brain_mask
+from SimilarityEnsembleLib.brain.stripped import brain_mask
 from SimilarityEnsembleLib.inputs.scan import read_scan
 from SimilarityEnsembleLib.resources import SAMPLE_SCAN
 

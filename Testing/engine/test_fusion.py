@@ -8,7 +8,7 @@ from SimilarityEnsembleLib.fusion.fuse import fuse
 from SimilarityEnsembleLib.fusion.plan import staged_draws
 from SimilarityEnsembleLib.members.forest import Forest
 from SimilarityEnsembleLib.weighting.local import anchor_shares
-from SimilarityEnsembleLib.weighting.weigh import Weights
+from SimilarityEnsembleLib.weighting.weigh import Blend
 
 WEIGHTS = np.array([0.5, 0.3, 0.15, 0.05])
 
@@ -52,7 +52,7 @@ def opinions(models, vectors):
 
 
 def test_exact_fusion_is_the_weighted_sum_of_predict_proba(forests, vectors, opinions):
-    fused = fuse(vectors.T, forests, Weights(None, WEIGHTS), exact=True)
+    fused = fuse(vectors.T, forests, Blend(None, WEIGHTS), exact=True)
     np.testing.assert_allclose(fused, np.tensordot(WEIGHTS, opinions, 1), atol=1e-5)
 
 
@@ -64,7 +64,7 @@ def test_a_value_next_to_a_threshold_goes_the_way_scikit_learn_sends_it(models, 
 
 
 def test_default_fusion_gives_nearly_the_same_answer(forests, vectors, opinions):
-    fused = fuse(vectors.T, forests, Weights(None, WEIGHTS))
+    fused = fuse(vectors.T, forests, Blend(None, WEIGHTS))
     expected = np.tensordot(WEIGHTS, opinions, 1)
     assert np.mean(fused.argmax(axis=0) == expected.argmax(axis=0)) >= 0.997
     assert 0 < np.abs(fused - expected).mean() <= 0.02
@@ -75,7 +75,7 @@ def test_local_weights_differ_from_voxel_to_voxel(forests, vectors, opinions, ex
     rng = np.random.default_rng(0)
     positions = rng.random((3, len(vectors)), np.float32)
     anchors = rng.dirichlet(np.full(4, 0.5), 27)
-    weights = Weights(None, anchors.mean(axis=0), anchors)
+    weights = Blend(None, anchors.mean(axis=0), anchors)
     fused = fuse(vectors.T, forests, weights, exact=exact, positions=positions)
     expected = np.einsum("vm,mcv->cv", anchor_shares(positions.T) @ anchors, opinions)
     assert np.abs(fused - expected).mean() < tolerance

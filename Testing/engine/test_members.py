@@ -15,7 +15,7 @@ from SimilarityEnsembleLib import Ensemble, InputError, train_member
 from SimilarityEnsembleLib.members.file import member_bytes, read_member
 from SimilarityEnsembleLib.members.folder import add_member, member_files
 from SimilarityEnsembleLib.members.training import fit_forest
-from SimilarityEnsembleLib.prepare.recipes import PAPER
+from SimilarityEnsembleLib.recipes.recipe import PAPER
 
 
 @pytest.fixture(scope="module")

@@ -10,20 +10,20 @@ from phantoms import phantom
 from scipy import ndimage
 
 from SimilarityEnsembleLib import Ensemble
-from SimilarityEnsembleLib.brain.features import on_tissue_scale
-from SimilarityEnsembleLib.brain.slices import even_slices
+from SimilarityEnsembleLib.brain.slice_jumps import even_slices
+from SimilarityEnsembleLib.grid.derivatives import gradient_magnitude, laplacian
+from SimilarityEnsembleLib.grid.masked_scan import describe
+from SimilarityEnsembleLib.grid.n4 import n4_corrected
+from SimilarityEnsembleLib.grid.sampling import draw
+from SimilarityEnsembleLib.grid.separable import smooth
+from SimilarityEnsembleLib.grid.working_grid import WorkingGrid
+from SimilarityEnsembleLib.grid.working_volume import WorkingVolume
 from SimilarityEnsembleLib.inputs.scan import read_scan
 from SimilarityEnsembleLib.members.file import member_bytes
 from SimilarityEnsembleLib.members.training import train_member
-from SimilarityEnsembleLib.prepare.bias import n4_corrected
-from SimilarityEnsembleLib.prepare.derivatives import gradient_magnitude, laplacian
-from SimilarityEnsembleLib.prepare.described import describe
-from SimilarityEnsembleLib.prepare.grid import WorkingGrid
-from SimilarityEnsembleLib.prepare.paper import match_percentiles
-from SimilarityEnsembleLib.prepare.recipes import RECIPES
-from SimilarityEnsembleLib.prepare.sampling import draw
-from SimilarityEnsembleLib.prepare.separable import smooth
-from SimilarityEnsembleLib.prepare.volume import WorkingVolume
+from SimilarityEnsembleLib.recipes.brain_features import on_tissue_scale
+from SimilarityEnsembleLib.recipes.paper_features import match_percentiles
+from SimilarityEnsembleLib.recipes.recipe import RECIPES
 from SimilarityEnsembleLib.resources import SAMPLE_SCAN
 
 # Each feature's mean and SD on the sample scan. These pin what stored members depend on, so a

@@ -8,9 +8,9 @@ import SimpleITK as sitk
 from phantoms import agreement
 
 from SimilarityEnsembleLib import InputError, Settings
-from SimilarityEnsembleLib.brain.features import NAMES
 from SimilarityEnsembleLib.inputs.manifest import read_manifest
 from SimilarityEnsembleLib.options import CONTRAST_NAMES
+from SimilarityEnsembleLib.recipes.brain_features import NAMES
 from SimilarityEnsembleLib.resources import STARTER_FOLDER
 from SimilarityEnsembleLib.simulation.anatomy import Anatomy, M
 from SimilarityEnsembleLib.simulation.command import simulate

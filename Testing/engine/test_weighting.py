@@ -8,7 +8,7 @@ import pytest
 from SimilarityEnsembleLib import Ensemble, InputError, Settings
 from SimilarityEnsembleLib.members.folder import member_files
 from SimilarityEnsembleLib.members.training import fit_forest
-from SimilarityEnsembleLib.prepare.recipes import BRAIN, PAPER
+from SimilarityEnsembleLib.recipes.recipe import BRAIN, PAPER
 from SimilarityEnsembleLib.weighting.target import Target
 from SimilarityEnsembleLib.weighting.tuning import best_power, tune_power
 from SimilarityEnsembleLib.weighting.weigh import recipe_weights, weigh

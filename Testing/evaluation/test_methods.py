@@ -12,8 +12,8 @@ from SimilarityEnsembleLib.evaluation.votes import vote
 from SimilarityEnsembleLib.fusion.fuse import fuse
 from SimilarityEnsembleLib.fusion.staple import ratings
 from SimilarityEnsembleLib.members.training import fit_forest
-from SimilarityEnsembleLib.prepare.recipes import PAPER
-from SimilarityEnsembleLib.weighting.weigh import Weights
+from SimilarityEnsembleLib.recipes.recipe import PAPER
+from SimilarityEnsembleLib.weighting.weigh import Blend
 
 
 def clouds(count, classes=3, seed=0, shift=0.0):
@@ -51,9 +51,9 @@ def test_staged_votes_give_the_labels_of_the_full_sum_under_every_weighting():
     positions = rng.random((5000, 3), np.float32)
     anchors = rng.dirichlet([0.3] * 4, 27)
     weightings = {
-        "equal": Weights(None, np.full(4, 0.25)),
-        "last": Weights(None, np.array([0, 0, 0, 1.0])),
-        "local": Weights(None, anchors.mean(axis=0), anchors),
+        "equal": Blend(None, np.full(4, 0.25)),
+        "last": Blend(None, np.array([0, 0, 0, 1.0])),
+        "local": Blend(None, anchors.mean(axis=0), anchors),
     }
     labels, said = vote(forests, weightings, vectors, positions)
     for name, weights in weightings.items():

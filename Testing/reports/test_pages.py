@@ -7,9 +7,9 @@ from urllib.parse import unquote
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from SimilarityEnsembleLib.reports.cohort import overview_page
-from SimilarityEnsembleLib.reports.scan import scan_page
-from SimilarityEnsembleLib.result import MemberWeight
+from SimilarityEnsembleLib.outputs.reports.overview_page import overview_page
+from SimilarityEnsembleLib.outputs.reports.scan_page import scan_page
+from SimilarityEnsembleLib.pipeline.result import MemberWeight
 
 MARKUP = '"><script>alert(1)</script>{{ 7*7 }}'
 
@@ -106,5 +106,6 @@ def test_an_overview_marks_failed_and_partial_scans_and_says_a_shared_note_once(
 
 
 def test_a_scan_page_is_importable_without_matplotlib():
-    code = "import sys; sys.modules['matplotlib'] = None; import SimilarityEnsembleLib.reports.scan"
+    page = "SimilarityEnsembleLib.outputs.reports.scan_page"
+    code = f"import sys; sys.modules['matplotlib'] = None; import {page}"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -6,8 +6,8 @@ import pytest
 import SimpleITK as sitk
 from PIL import Image
 
-from SimilarityEnsembleLib.reports.picture import Sheets, overlay_png
-from SimilarityEnsembleLib.reports.slices import TILE_PIXELS, choose_slices
+from SimilarityEnsembleLib.outputs.reports.picture import Sheets, overlay_png
+from SimilarityEnsembleLib.outputs.reports.slices import TILE_PIXELS, choose_slices
 
 LEFT_FRONT_TOP_MM = (24.0, -36.0, 21.0)
 

@@ -13,10 +13,10 @@ from SimilarityEnsembleLib.inputs.nibabel_files import size_doubts_of
 from SimilarityEnsembleLib.inputs.scan import Scan, read_scan
 from SimilarityEnsembleLib.inputs.volume import RAS_TO_LPS, Grid
 from SimilarityEnsembleLib.options import Settings
-from SimilarityEnsembleLib.prepare.recipes import recipe_named
+from SimilarityEnsembleLib.pipeline.result import MemberWeight, Result, Weighting
 from SimilarityEnsembleLib.quality.verdict import Quality
-from SimilarityEnsembleLib.result import MemberWeight, Result, Weighting
-from SimilarityEnsembleLib.weighting.weigh import Weights
+from SimilarityEnsembleLib.recipes.recipe import recipe_named
+from SimilarityEnsembleLib.weighting.weigh import Blend
 
 from .exchange import Job, Message
 
@@ -77,7 +77,7 @@ def get_result(job: Job, name: str, images: Message, classes: Message, summary: 
             Settings(**{option.name: settings[option.name] for option in fields(Settings)}),
             settings["power"],
             members,
-            Weights(None, np.array([member.weight for member in members])),
+            Blend(None, np.array([member.weight for member in members])),
         ),
         volumes_ml=summary["volumes_ml"],
         quality=Quality(**summary["quality"]),

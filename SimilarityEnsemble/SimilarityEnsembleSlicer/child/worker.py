@@ -11,8 +11,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from SimilarityEnsembleLib.atomic import write_atomically
-from SimilarityEnsembleLib.cohort.training import train_manifest
-from SimilarityEnsembleLib.ensemble import Ensemble
+from SimilarityEnsembleLib.cohort.train_many import train_manifest
 from SimilarityEnsembleLib.errors import InputError, explain
 from SimilarityEnsembleLib.members.folder import add_member
 from SimilarityEnsembleLib.members.training import train_member
@@ -21,9 +20,10 @@ from SimilarityEnsembleLib.options import Settings
 from SimilarityEnsembleLib.outputs.files import write_to
 from SimilarityEnsembleLib.outputs.names import Destination, check_output_folder
 from SimilarityEnsembleLib.outputs.overview import update_overview
-from SimilarityEnsembleLib.prepared import PreparedScan
+from SimilarityEnsembleLib.pipeline.ensemble import Ensemble
+from SimilarityEnsembleLib.pipeline.prepared_scan import PreparedScan
+from SimilarityEnsembleLib.pipeline.result import Weighting
 from SimilarityEnsembleLib.progress import Progress
-from SimilarityEnsembleLib.result import Weighting
 
 from .exchange import Job, Message
 from .images import get_images, get_result, get_scan, put_image, with_doubts
@@ -142,7 +142,7 @@ class Worker:
         return [str(path) for path in paths]
 
     def report(self, job: Job, path: str, title: str, **parts: Any) -> None:
-        from SimilarityEnsembleLib.reports.scan import scan_page
+        from SimilarityEnsembleLib.outputs.reports.scan_page import scan_page
 
         with self._turn(job, "Writing the report", 0.5):
             page = scan_page(get_result(job, **parts), title)

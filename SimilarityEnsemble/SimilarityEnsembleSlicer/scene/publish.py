@@ -9,7 +9,7 @@ import slicer
 from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.errors import InputError
 
-from . import colours, tables
+from . import colours, table_nodes
 from .request import MADE_HERE, Request
 from .result_nodes import PREFIX, RESULT_ROLE, ResultNodes
 from .segments import add_class_segments, digest, fill_class_segments, labels_on
@@ -43,8 +43,8 @@ def publish(
     nodes.remember(request, digest=digest(segmentation, labelmap), **record)
     for node in (segmentation, labelmap):
         node.SetAttribute(f"{PREFIX}Verdict", nodes.quality["verdict"])
-    tables.write_weights(nodes)
-    tables.write_volumes(nodes, nodes.summary["volumes_ml"], edited=False)
+    table_nodes.write_weights(nodes)
+    table_nodes.write_volumes(nodes, nodes.summary["volumes_ml"], edited=False)
     return nodes
 
 
@@ -138,7 +138,7 @@ def place_map(
 def follow_edits(nodes: ResultNodes) -> tuple[dict[str, float], bool]:
     """Bring the labelmap and the table up to date. Returns the volumes, and whether edited."""
     volumes_ml, edited = nodes.volumes_ml, nodes.is_edited
-    tables.write_volumes(nodes, volumes_ml, edited)
+    table_nodes.write_volumes(nodes, volumes_ml, edited)
     if labelmap := nodes.labelmap:
         with suppress(InputError):  # overlapping classes have no labelmap; an export says so
             labels = labels_on(nodes.segmentation, labelmap, nodes.classes)

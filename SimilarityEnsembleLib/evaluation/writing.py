@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 
 from ..atomic import write_atomically
-from ..outputs.tables import write_csv
-from ..prepare.recipes import RECIPES
-from ..reports.pages import data_url, render
-from . import figures, methods, svm, tables
+from ..outputs.csv_text import write_csv
+from ..outputs.reports.rendering import data_url, render
+from ..recipes.recipe import RECIPES
+from . import figures, methods, score_tables, svm
 from .findings import ALPHA, Findings
 from .folds import POOLED_SAMPLES_PER_TREE
 from .sources import Experiment
-from .targets import SCORING_SAMPLES
+from .trials import SCORING_SAMPLES
 
 PAGE = "evaluation.html"
 _TABLES = {
-    "table1.csv": tables.table1_rows,
-    "methods.csv": tables.method_rows,
-    "scores.csv": tables.score_rows,
-    "weights.csv": tables.weight_rows,
+    "table1.csv": score_tables.table1_rows,
+    "methods.csv": score_tables.method_rows,
+    "scores.csv": score_tables.score_rows,
+    "weights.csv": score_tables.weight_rows,
 }
 _MEASURES = {"dice": ".3f", "hd95_mm": ".1f", "volume_difference_percent": "+.1f"}
 
@@ -70,10 +70,10 @@ def write_findings(findings: Findings, experiment: Experiment, out: Path) -> Pat
     return out / PAGE
 
 
-def _whole_maps(findings: Findings, rows: Sequence[dict[str, Any]]) -> tables.Rows:
+def _whole_maps(findings: Findings, rows: Sequence[dict[str, Any]]) -> score_tables.Rows:
     """Each study's means, for the methods whose whole label maps were scored."""
     keys = ["error_percent", *(f"{m}_{c}" for m in _MEASURES for c in findings.classes.values())]
-    groups: dict[tuple[str, ...], tables.Rows] = {}
+    groups: dict[tuple[str, ...], score_tables.Rows] = {}
     for row in rows:
         if row["scored_on"] == "whole map":
             groups.setdefault((row["study"], row["recipe"], row["method"]), []).append(row)

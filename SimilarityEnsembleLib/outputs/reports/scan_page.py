@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from .pages import data_url, render
 from .picture import Sheets, encoded
+from .rendering import data_url, render
 
 if TYPE_CHECKING:
-    from ..result import Result
+    from ...pipeline.result import Result
 
 CHARTED = 12
 

@@ -5,7 +5,7 @@ import SimpleITK as sitk
 
 from ..threads import serial_itk
 from .separable import expand, shrink
-from .volume import WorkingVolume
+from .working_volume import WorkingVolume
 
 FIT_MM = 4.0
 ITERATIONS = (25, 25, 25)

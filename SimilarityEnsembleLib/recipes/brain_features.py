@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..prepare.derivatives import gradient_magnitude
-from ..prepare.features import Features
-from ..prepare.separable import smooth
-from ..prepare.volume import WorkingVolume
+from ..brain.atlas import bundled_atlas
+from ..brain.survey import Survey, survey_brain
+from ..brain.tissues import tissue_priors
+from ..grid.derivatives import gradient_magnitude
+from ..grid.lattice import Lattice
+from ..grid.separable import smooth
+from ..grid.working_volume import WorkingVolume
+from ..quality.atlas_fit import Findings
 from ..threads import thread_map
-from .atlas import bundled_atlas
-from .findings import Findings
-from .lattice import Lattice
-from .survey import Survey, survey_brain
-from .tissues import tissue_priors
+from .features import Features
 
 NAMES = (
     "intensity",

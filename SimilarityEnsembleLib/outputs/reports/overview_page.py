@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .pages import render
+from .rendering import render
 
 
 def overview_page(rows: Sequence[Mapping[str, Any]]) -> str:

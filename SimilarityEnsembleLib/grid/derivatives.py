@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .volume import WorkingVolume
+from .working_volume import WorkingVolume
 
 
 def gradient_magnitude(array: np.ndarray, volume: WorkingVolume) -> np.ndarray:

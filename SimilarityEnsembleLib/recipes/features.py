@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..brain.findings import Findings
+from ..quality.atlas_fit import Findings
 
 
 @dataclass(frozen=True)

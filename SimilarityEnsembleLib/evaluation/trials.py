@@ -10,10 +10,10 @@ import SimpleITK as sitk
 from ..errors import InputError
 from ..fusion.staple import Staple, ratings
 from ..options import Settings
-from ..prepared import LOCAL_SAMPLES, PreparedScan
-from ..result import Result
+from ..pipeline.prepared_scan import LOCAL_SAMPLES, PreparedScan
+from ..pipeline.result import Result
 from ..threads import serial_blas, thread_map
-from ..weighting.weigh import Labelled, Weights, weigh
+from ..weighting.weigh import Blend, Labelled, weigh
 from . import methods, svm
 from .cases import Case
 from .folds import Fold, Models, load_models
@@ -84,7 +84,7 @@ def _measure(experiment: Experiment, trial: Trial) -> Measured:
     ]
     whole, *baselines = thread_map(lambda step: step(), steps)
     given.update(zip((methods.SVM, methods.POOLED, methods.STAPLE), baselines, strict=True))
-    weightings[methods.SVM] = Weights(None, mixture)
+    weightings[methods.SVM] = Blend(None, mixture)
     return Measured(
         scores=reference.score_sample(truth, given, described.mask) | {methods.WHOLE: whole},
         sources=list(models.keys),
@@ -106,7 +106,7 @@ def _class_indices(result: Result) -> np.ndarray:
     return index_of[sitk.GetArrayViewFromImage(result.labels)]
 
 
-def _weightings(prepared: PreparedScan, models: Models, oracle: Labelled) -> dict[str, Weights]:
+def _weightings(prepared: PreparedScan, models: Models, oracle: Labelled) -> dict[str, Blend]:
     return {
         name: weigh(
             prepared.target(WEIGHING_SAMPLES),
@@ -118,7 +118,7 @@ def _weightings(prepared: PreparedScan, models: Models, oracle: Labelled) -> dic
     }
 
 
-def _staple_labels(prepared: PreparedScan, uniform: Weights, said: np.ndarray) -> np.ndarray:
+def _staple_labels(prepared: PreparedScan, uniform: Blend, said: np.ndarray) -> np.ndarray:
     """What `segment --similarity uniform --fusion staple` gives."""
     ensemble, raters = prepared.ensemble, np.flatnonzero(uniform.overall)
     sample = prepared.target(LOCAL_SAMPLES).vectors

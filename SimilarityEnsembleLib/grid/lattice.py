@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..prepare.separable import expand, shrink, smooth
-from ..prepare.volume import WorkingVolume
+from .separable import expand, shrink, smooth
+from .working_volume import WorkingVolume
 
 
 @dataclass(frozen=True)

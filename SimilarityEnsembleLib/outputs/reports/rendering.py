@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 import jinja2
 
-from ..classes import class_colour
-from ..version import __version__
+from ...classes import class_colour
+from ...version import __version__
 
 
 def render(template: str, **values: Any) -> str:

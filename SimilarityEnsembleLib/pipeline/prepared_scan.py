@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 import SimpleITK as sitk
 
-from .errors import InputError
-from .fusion.fuse import fuse
-from .fusion.maps import label_map, uncertainty
-from .fusion.staple import raters, staple
-from .inputs.labels import read_labels
-from .inputs.scan import ImageSource
-from .options import Settings
-from .prepare.described import DescribedScan
-from .progress import Progress, Stages, silent
-from .quality.verdict import judge
+from ..errors import InputError
+from ..fusion.fuse import fuse
+from ..fusion.maps import label_map, uncertainty
+from ..fusion.staple import raters, staple
+from ..grid.masked_scan import DescribedScan
+from ..inputs.labels import read_labels
+from ..inputs.scan import ImageSource
+from ..options import Settings
+from ..progress import Progress, Stages, silent
+from ..quality.verdict import judge
+from ..threads import thread_map
+from ..weighting.novelty import novelty
+from ..weighting.target import Target
+from ..weighting.weigh import Blend, Labelled, weigh
 from .result import MemberWeight, Result, Weighting
-from .threads import thread_map
-from .weighting.novelty import novelty
-from .weighting.target import Target
-from .weighting.weigh import Labelled, Weights, weigh
 
 if TYPE_CHECKING:
     from .ensemble import Ensemble
@@ -84,7 +84,7 @@ class PreparedScan:
                 described.image, [labels, uncertainty(inside), *inside]
             )
         with stages("Judging the result", 0.95):
-            quality, notes = judge(described, self.target(), weighting.arrays.overall, volumes)
+            quality, notes = judge(described, self.target(), weighting.blend.overall, volumes)
         return Result(
             scan=scan,
             recipe=ensemble.recipe,
@@ -105,12 +105,12 @@ class PreparedScan:
         """One member's own segmentation."""
         alone = np.zeros(len(self.ensemble.members))
         alone[index] = 1
-        weights = Weights(self.target().distances("bag"), alone)
+        weights = Blend(self.target().distances("bag"), alone)
         return self.fuse(self._weighting(settings, self.ensemble.power, weights))
 
     def novelty(self, weighting: Weighting) -> sitk.Image:
         """Each voxel's squared distance to the nearest sample that the heavy members hold."""
-        terms = novelty(self.described.features.values, self.target(), weighting.arrays.overall)
+        terms = novelty(self.described.features.values, self.target(), weighting.blend.overall)
         return self.described.image(self.described.on_input_voxels(terms[None])[0])
 
     def target(self, samples: int | None = None) -> Target:
@@ -128,7 +128,7 @@ class PreparedScan:
         return self.described.volume.positions()
 
     def _fused(self, weighting: Weighting, advance: Callable[[float], None]) -> np.ndarray:
-        settings, weights = weighting.settings, weighting.arrays
+        settings, weights = weighting.settings, weighting.blend
         values = self.described.features.values
         forests = [member.forest for member in self.ensemble.members]
         voters = [forests[index] for index in np.flatnonzero(weights.overall)]
@@ -155,7 +155,7 @@ class PreparedScan:
             )
         return described.vectors(rows), labels[rows]
 
-    def _weighting(self, settings: Settings, power: float, weights: Weights) -> Weighting:
+    def _weighting(self, settings: Settings, power: float, weights: Blend) -> Weighting:
         ensemble = self.ensemble
         count = len(ensemble.members)
         distances = [None] * count if weights.distances is None else weights.distances.tolist()

@@ -7,13 +7,13 @@ import numpy as np
 import scipy
 import SimpleITK as sitk
 
-from .classes import Classes
-from .inputs.scan import Scan
-from .options import Settings
-from .prepare.recipes import Recipe
-from .quality.verdict import Quality
-from .version import __version__
-from .weighting.weigh import Weights
+from ..classes import Classes
+from ..inputs.scan import Scan
+from ..options import Settings
+from ..quality.verdict import Quality
+from ..recipes.recipe import Recipe
+from ..version import __version__
+from ..weighting.weigh import Blend
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Weighting:
     settings: Settings
     power: float
     members: tuple[MemberWeight, ...]
-    arrays: Weights
+    blend: Blend
 
     @property
     def effective_members(self) -> float:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ..grid.derivatives import gradient_magnitude, laplacian
+from ..grid.n4 import n4_corrected
+from ..grid.separable import smooth
+from ..grid.working_volume import WorkingVolume
 from ..threads import thread_map
-from .bias import n4_corrected
-from .derivatives import gradient_magnitude, laplacian
 from .features import Features
-from .separable import smooth
-from .volume import WorkingVolume
 
 SCALES_MM = (1.0, 2.0, 3.0)
 

@@ -8,11 +8,11 @@ import numpy as np
 import SimpleITK as sitk
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from ..classes import class_colour
+from ...classes import class_colour
 from .slices import TILE_PIXELS, Slice, choose_slices
 
 if TYPE_CHECKING:
-    from ..result import Result
+    from ...pipeline.result import Result
 
 _LABEL_OPACITY = 0.45
 _DOUBT_COLOUR = (255, 0, 200)

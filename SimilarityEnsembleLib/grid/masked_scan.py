@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 import SimpleITK as sitk
 
-from ..brain.mask import brain_mask
+from ..brain.stripped import brain_mask
 from ..errors import InputError
 from ..inputs.masks import read_mask
 from ..inputs.scan import ImageSource, Scan
 from ..progress import Stages
+from ..recipes.features import Features
+from ..recipes.recipe import Recipe
 from ..threads import serial_blas
-from .features import Features
-from .recipes import Recipe
 from .sampling import draw
-from .volume import WorkingVolume
+from .working_volume import WorkingVolume
 
 MIN_VOXELS = 100
 

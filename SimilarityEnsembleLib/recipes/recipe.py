@@ -6,12 +6,12 @@ Stored members depend on a released recipe's features. Change them only under a 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ..brain.features import NAMES, brain_features
 from ..errors import InputError
+from ..grid.working_volume import WorkingVolume
 from ..options import DEFAULT_POWER
+from .brain_features import NAMES, brain_features
 from .features import Features
-from .paper import paper_features
-from .volume import WorkingVolume
+from .paper_features import paper_features
 
 
 @dataclass(frozen=True)

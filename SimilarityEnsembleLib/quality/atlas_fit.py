@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..prepare.volume import WorkingVolume
-from .atlas import STEP_MM, VENTRICLES, bundled_atlas
-from .lattice import Lattice
-from .survey import Survey
-from .tissues import RIM, TissueModel
+from ..brain.atlas import STEP_MM, VENTRICLES, bundled_atlas
+from ..brain.survey import Survey
+from ..brain.tissues import RIM, TissueModel
+from ..grid.lattice import Lattice
+from ..grid.working_volume import WorkingVolume
 
 
 @dataclass(frozen=True)

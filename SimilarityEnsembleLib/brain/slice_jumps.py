@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..prepare.separable import apply_matrices, gaussian_matrix
-from ..prepare.volume import WorkingVolume
+from ..grid.separable import apply_matrices, gaussian_matrix
+from ..grid.working_volume import WorkingVolume
 
 JUMPY = 0.012  # root-mean-square change of the slice-to-slice ratio; anatomy alone gives less
 MIN_OVERLAP_SHARE = 0.25

@@ -3,8 +3,8 @@
 import numpy as np
 import SimpleITK as sitk
 
+from ..grid.working_grid import WorkingGrid
 from ..inputs.scan import Scan
-from ..prepare.grid import WorkingGrid
 
 SMALLEST_HEAD_ML = 400
 LARGEST_BRAIN_ML = 2600

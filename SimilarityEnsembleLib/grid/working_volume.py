@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import SimpleITK as sitk
 
-from .grid import WorkingGrid
+from .working_grid import WorkingGrid
 
 
 @dataclass(frozen=True)

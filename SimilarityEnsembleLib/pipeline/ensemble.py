@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from .errors import InputError
-from .inputs.scan import ImageSource, Scan, read_scan
-from .members.folder import Folder, read_folders
-from .members.member import Member
-from .options import STARTER, Settings
-from .prepare.described import describe
-from .prepared import PreparedScan
-from .progress import Progress, Stages, silent
-from .quality.verdict import refuse_unless_brain
+from ..errors import InputError
+from ..grid.masked_scan import describe
+from ..inputs.scan import ImageSource, Scan, read_scan
+from ..members.folder import Folder, read_folders
+from ..members.member import Member
+from ..options import STARTER, Settings
+from ..progress import Progress, Stages, silent
+from ..quality.verdict import refuse_unless_brain
+from ..weighting.tuning import stored_power
+from .prepared_scan import PreparedScan
 from .result import Result
-from .weighting.tuning import stored_power
 
 
 class Ensemble:

@@ -1,0 +1,1 @@
+"""The working grid, with its filters and samples. It knows nothing of brains."""

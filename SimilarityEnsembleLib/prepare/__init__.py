@@ -1,1 +1,0 @@
-"""From a checked image to one feature vector for each voxel."""

@@ -1,0 +1,1 @@
+"""Named features, and which of them each recipe uses."""
