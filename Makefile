@@ -23,6 +23,7 @@ lint: .venv/tests-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 .venv/engine-installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -12,7 +12,8 @@ FUSIONS = ("weighted", "staple")
 DEFAULT_RECIPE = "brain"
 DEFAULT_POWER = 3.0  # of the default recipe
 RECIPE_NAMES = (DEFAULT_RECIPE, "general", "paper")
-CONTRAST_NAMES = ("MPRAGE", "SPGR", "T2", "PD", "FLAIR")
+CONTRASTS = ("T1", "T2", "PD", "FLAIR")
+SEQUENCE_NAMES = ("MPRAGE", "SPGR", "T2", "PD", "FLAIR")  # that can be simulated
 STARTER = "starter"
 
 

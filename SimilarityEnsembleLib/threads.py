@@ -27,7 +27,7 @@ _blas_limits: list[Any] = []
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Keep matrix products on the calling thread."""
+    """Keep matrix products on the calling thread. It also serves as a decorator."""
     # The limit is the whole process's. Whoever leaves last restores what the first one found.
     with _blas_lock:
         _blas_limits.append(_controller().limit(limits=1, user_api="blas"))

@@ -1,12 +1,13 @@
 from pathlib import Path
 
 import pytest
+import SimpleITK as sitk
 from hypothesis import settings
 from phantoms import phantom, write_phantom
 
 from SimilarityEnsembleLib import Ensemble, train_member
 from SimilarityEnsembleLib.members.folder import add_member
-from SimilarityEnsembleLib.threads import serial_blas
+from SimilarityEnsembleLib.resources import SAMPLE_SCAN
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,13 +16,6 @@ settings.load_profile("seeded")
 def pytest_itemcollected(item):
     if "shared_data" in item.fixturenames:
         item.add_marker(pytest.mark.shared_data)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _no_spinning_blas_threads():
-    """Tests run side by side, and idle BLAS threads would take the cores from them."""
-    with serial_blas():
-        yield
 
 
 @pytest.fixture(scope="session")
@@ -59,3 +53,24 @@ def a_scan_and_labels(tmp_path_factory):
 @pytest.fixture(scope="session")
 def a_result(an_ensemble, a_scan_and_labels):
     return an_ensemble.segment(a_scan_and_labels[0])
+
+
+@pytest.fixture(scope="session")
+def the_starter():
+    return Ensemble.load()
+
+
+@pytest.fixture(scope="session")
+def a_head():
+    """The sample scan at 2 mm."""
+    return sitk.BinShrink(sitk.ReadImage(SAMPLE_SCAN, sitk.sitkFloat32), (2, 2, 2))
+
+
+@pytest.fixture(scope="session")
+def a_head_result(the_starter, a_head):
+    return the_starter.segment(a_head)
+
+
+@pytest.fixture(scope="session")
+def a_brain(a_head, a_head_result):
+    return sitk.Mask(a_head, a_head_result.mask)

@@ -7,6 +7,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 RELEASED = Path(__file__).parent / "released"  # what earlier versions made of phantoms
+FOUR_CLASSES = {1: "CSF", 2: "GM", 3: "WM", 4: {"name": "lesion", "tissue": "WM"}}
 CONTRASTS = {"T1": (25, 65, 100), "T2": (100, 55, 35), "FLAIR": (15, 100, 70)}
 
 
@@ -29,6 +30,13 @@ def phantom(seed=0, contrast="T1", spacing_mm=3.0, noise=3.0):
     image = levels[labels] * (1 + 0.0006 * y) + rng.normal(0, noise, shape)
     image = np.where(labels > 0, np.maximum(image, 1), 0).astype(np.float32)
     return _placed(image, spacing_mm), _placed(labels, spacing_mm)
+
+
+def with_lesion(labels):
+    """A phantom's labels, with the upper part of its white matter as 4."""
+    upper = labels * 0
+    upper[:, :, labels.GetSize()[2] * 2 // 3 :] = 1
+    return labels + (labels == 3) * upper
 
 
 def _placed(array, spacing_mm):

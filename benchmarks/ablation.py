@@ -17,19 +17,20 @@ import numpy as np
 import SimpleITK as sitk
 
 from SimilarityEnsembleLib import Settings
-from SimilarityEnsembleLib.brain import survey
+from SimilarityEnsembleLib.brain import model
 from SimilarityEnsembleLib.inputs.manifest import Row, read_manifest
 from SimilarityEnsembleLib.members.member import Member
-from SimilarityEnsembleLib.members.training import Source, fit_forest, fit_member, training_rows
-from SimilarityEnsembleLib.recipes import brain_features as features
+from SimilarityEnsembleLib.members.pool import Pool
+from SimilarityEnsembleLib.members.source import Source
+from SimilarityEnsembleLib.members.training import fit_forest, fit_member, training_rows
 from SimilarityEnsembleLib.recipes.recipe import BRAIN
 from SimilarityEnsembleLib.threads import thread_map
 from SimilarityEnsembleLib.weighting.target import Target
 from SimilarityEnsembleLib.weighting.weigh import Labelled, weigh
 
 QUICK = replace(BRAIN, trees=8)
-PRIORS = [name for name in features.NAMES if name.endswith("prior")]
-COORDINATES = [name for name in features.NAMES if name.startswith("atlas")]
+PRIORS = [name for name in BRAIN.features if name.endswith("prior")]
+COORDINATES = [name for name in BRAIN.features if name.startswith("atlas")]
 NEIGHBOURS = ["smoothed intensity", "gradient", "local contrast", "mask density"]
 
 
@@ -50,21 +51,22 @@ def case_of(row: Row, spoil: Callable[[np.ndarray], np.ndarray] | None = None) -
         voxels[inside] = spoil(voxels[inside])
         scan = replace(source.scan, image=source.scan.like(voxels))
         source = replace(source, scan=scan, mask=scan.like(inside))
-    described = source.describe()
-    labels = described.label_rows(source.labels.indices)
-    training = training_rows(source, described, labels)
-    scoring = described.sample(10_000, 1, np.flatnonzero(labels >= 0))
+    features = source.features()
+    masked = features.survey.masked
+    labels = masked.label_rows(source.labels.indices)
+    training = training_rows(source, masked, labels)
+    scoring = masked.sample(10_000, 1, np.flatnonzero(labels >= 0))
     return Case(
-        fit_member(source, described),
-        (described.vectors(training), labels[training]),
-        described.vectors(described.sample(BRAIN.target_samples, 2)),
-        (described.vectors(scoring), labels[scoring]),
+        fit_member(source, features),
+        (features.vectors(BRAIN.features, training), labels[training]),
+        features.vectors(BRAIN.features, masked.sample(BRAIN.target_samples, 2)),
+        (features.vectors(BRAIN.features, scoring), labels[scoring]),
     )
 
 
 def without(names: Sequence[str], case: Case) -> Case:
     """A feature that is 0 everywhere is never split on, and adds nothing to a distance."""
-    kept = np.isin(features.NAMES, names, invert=True).astype(np.float32)
+    kept = np.isin(BRAIN.features, names, invert=True).astype(np.float32)
     forest = fit_forest(case.training[0] * kept, case.training[1], 3, QUICK, 0)
     member = replace(case.member, forest=forest, bag=case.member.bag * kept)
     return replace(case, member=member, sample=case.sample * kept)
@@ -78,7 +80,7 @@ def error(
 ) -> float:
     """`strokes` takes the true labels and the ensemble's, and marks the voxels one could paint."""
     sources = [member for member in members if member.study != case.member.study]
-    target = Target(sources, case.sample, np.empty((0, 3)), seed=0)
+    target = Target(Pool(sources), case.sample, np.empty((0, 3)), seed=0)
     vectors, truth = case.scoring
     votes = np.array([member.forest.predict(vectors) for member in sources])
 
@@ -133,9 +135,9 @@ def main() -> None:
     for name, names in (groups | {"priors or coordinates": PRIORS + COORDINATES}).items():
         report(f"No {name}", [without(names, case) for case in cases])
     weighting_rows(rows, cases)
-    with patch.object(survey, "even_slices", lambda volume: (volume.intensities, None)):
+    with patch.object(model, "even_slices", lambda volume: (volume.intensities, None)):
         report("No evening of slices", thread_map(case_of, rows))
-    with patch.object(survey, "refine_placement", lambda v, i, a, start, stripped: start):
+    with patch.object(model, "refine_placement", lambda v, i, a, start, stripped: start):
         report("No warp", thread_map(case_of, rows))
 
 

@@ -16,25 +16,32 @@ from SimilarityEnsembleLib import Ensemble, Settings
 from SimilarityEnsembleLib.fusion.fuse import fuse
 from SimilarityEnsembleLib.inputs.manifest import Row, read_manifest
 from SimilarityEnsembleLib.members.member import Member
-from SimilarityEnsembleLib.members.training import Source, fit_member, fit_model, training_rows
+from SimilarityEnsembleLib.members.source import Source
+from SimilarityEnsembleLib.members.training import fit_member, fit_model, training_rows
 
 
 def train(row: Row, recipe: str) -> tuple[Member, Any]:
     """A member, and the scikit-learn forest that it was converted from."""
     assert row.labels is not None
     source = Source.read(row.image, row.labels, recipe=recipe)
-    described = source.describe()
-    labels = described.label_rows(source.labels.indices)
-    rows = training_rows(source, described, labels)
-    model = fit_model(described.vectors(rows), labels[rows], source.recipe, source.seed)
-    return fit_member(source, described), model
+    features = source.features()
+    masked = features.survey.masked
+    labels = masked.label_rows(source.labels.indices)
+    rows = training_rows(source, masked, labels)
+    model = fit_model(
+        features.vectors(source.recipe.features, rows), labels[rows], source.recipe, source.seed
+    )
+    return fit_member(source, features), model
 
 
 def compare(ensemble: Ensemble, models: tuple[Any, ...], scan: Path) -> str:
     prepared = ensemble.prepare(scan)
-    weights, values = prepared.weigh(Settings()).blend, prepared.described.features.values
+    weights, values = (
+        prepared.weigh(Settings()).blend,
+        np.array(prepared.features.maps(ensemble.features)),
+    )
     start = time.perf_counter()
-    fused = fuse(values, [member.forest for member in ensemble.members], weights).T
+    fused = fuse(list(values), ensemble.forests, weights).T
     default = time.perf_counter() - start
     vectors, start = np.ascontiguousarray(values.T), time.perf_counter()
     plain = np.zeros(fused.shape)

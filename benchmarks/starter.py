@@ -19,7 +19,7 @@ import SimpleITK as sitk
 from scipy.stats import spearmanr
 
 from SimilarityEnsembleLib import Ensemble
-from SimilarityEnsembleLib.brain.stripped import brain_mask
+from SimilarityEnsembleLib.brain.survey import survey_scan
 from SimilarityEnsembleLib.inputs.manifest import read_manifest
 from SimilarityEnsembleLib.inputs.presets import ASEG
 from SimilarityEnsembleLib.inputs.scan import read_scan
@@ -143,7 +143,10 @@ def left_out_heads(data: Path) -> None:
     for seed, (path, contrast) in enumerate(zip(anatomies, ("T2", "PD", "FLAIR"), strict=False)):
         rng = np.random.default_rng(seed)
         head = simulate_scan(Anatomy.read(path), contrast, rng, thickness_mm=3, stripped=False)
-        mask, truth = brain_mask(read_scan(head.image))[0], sitk.GetArrayFromImage(head.labels)
+        mask, truth = (
+            survey_scan(read_scan(head.image)).masked.mask,
+            sitk.GetArrayFromImage(head.labels),
+        )
         inside = mask[truth > CSF].mean()
         print(
             f"simulated {contrast} head: mask Dice {dice(mask, truth > 0):.3f}, {inside:.2%} inside"

@@ -1,10 +1,13 @@
 """Brain extraction: the atlas says roughly where the brain is, and the intensities say exactly."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import ndimage
 
 from ..errors import InputError
 from ..grid.lattice import Lattice
+from ..grid.working_grid import WorkingGrid
 from ..grid.working_volume import WorkingVolume
 from ..inputs.scan import Scan
 from .atlas import OUTER_CSF, VENTRICLES, bundled_atlas
@@ -17,8 +20,19 @@ STEP_MM = 2.0
 EDGE = 0.25  # of the smoothed brain: the mask ends in the CSF just outside the cortex
 
 
-def extract_brain(scan: Scan, foreground: np.ndarray) -> np.ndarray:
+@dataclass(frozen=True)
+class Extraction:
+    mask: np.ndarray
     """The brain and the CSF in its sulci, on the input's grid."""
+    grid: WorkingGrid
+    """Of the whole head."""
+    placement: Placement
+
+    def placement_on(self, grid: WorkingGrid) -> Placement:
+        return self.placement.shifted(grid.offset_in(self.grid))
+
+
+def extract_brain(scan: Scan, foreground: np.ndarray) -> Extraction:
     head, atlas = WorkingVolume.of(scan.image, foreground), bundled_atlas()
     # Registration magnifies round-off. Whole levels make a scan and its rescaled copy identical.
     np.rint(head.intensities / head.intensities.max() * LEVELS, out=head.intensities)
@@ -35,7 +49,7 @@ def extract_brain(scan: Scan, foreground: np.ndarray) -> np.ndarray:
     mask = head.grid.to_input(lattice.expand(closeness)) > EDGE
     if not mask.any():
         raise InputError(f"{scan.name}: no brain was found. Give an MRI of a head, or a mask.")
-    return mask
+    return Extraction(mask, head.grid, placement)
 
 
 def _corrected(head: WorkingVolume, placement: Placement) -> np.ndarray:

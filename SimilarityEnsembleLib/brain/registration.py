@@ -41,6 +41,12 @@ class Placement:
         points = self.affine[:, :3] @ indices + self.affine[:, 3:]
         return points if self.warp is None else points + self.warp.at(indices).T
 
+    def shifted(self, offset: np.ndarray) -> "Placement":
+        """The same placement, for indices that lack `offset`."""
+        affine = np.column_stack([self.affine[:, :3], self.affine @ [*offset, 1]])
+        warp = self.warp and replace(self.warp, corner=self.warp.corner - offset)
+        return replace(self, affine=affine, warp=warp)
+
 
 class Evidence:
     """A scan on a lattice, as the intensity bin of each cell in or near the mask."""
@@ -124,9 +130,17 @@ def classify(evidence: Evidence, atlas: Atlas, placement: Placement) -> np.ndarr
 
 
 def fit_affine(
-    evidence: Evidence, field: Field, start: Placement, steps: int, points: int = SAMPLES
+    evidence: Evidence,
+    field: Field,
+    start: Placement,
+    steps: int,
+    points: int = SAMPLES,
+    pace: float = 1.5,
 ) -> Placement:
-    """Improve an affine placement by Fisher scoring, on about `points` of the lattice's cells."""
+    """Improve an affine placement by Fisher scoring, on about `points` of the lattice's cells.
+
+    The default `pace` overshoots, which gets far in few steps but never comes to rest.
+    """
     chosen = np.sort(evidence.shuffled[:points])
     indices = np.vstack([evidence.indices[:, chosen], np.ones(len(chosen))])
     fit = _Fit(evidence, field, chosen)
@@ -143,7 +157,7 @@ def fit_affine(
         curvature, slope = _strain_penalty(affine[:, :3] @ to_voxels)
         curvature += weight * (scores @ scores.T) + 1e-2 * np.eye(12)
         change = np.linalg.solve(curvature, weight * scores.sum(axis=1) - slope).reshape(3, 4)
-        change *= min(1.5, 8 / (np.abs(change @ basis).max() + 1e-6))
+        change *= min(pace, 8 / (np.abs(change @ basis).max() + 1e-6))
         affine = affine + change @ np.vstack([affine, [0, 0, 0, 1]])
     return Placement(affine, None, information)
 

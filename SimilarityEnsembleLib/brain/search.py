@@ -12,6 +12,7 @@ from .registration import Evidence, Placement, fit_affine, fit_warp
 STEP_MM = 4.0
 SCALP_TO_CENTRE_MM = 85.0
 PITCHES = (0, -25, 25)
+SETTLING_STEPS, SETTLING_PACE = 12, 0.6  # two starts then end within about 0.1 mm, on eight heads
 
 
 def place_atlas_affinely(
@@ -25,6 +26,16 @@ def place_atlas_affinely(
         tried.sort(key=lambda placement: -placement.information)
     best = fit_affine(evidence, atlas.blurred, tried[0], 6)
     return fit_affine(evidence, atlas.sharp, best, 6)
+
+
+def settle_on_brain(
+    volume: WorkingVolume, intensities: np.ndarray, atlas: Atlas, start: Placement
+) -> Placement:
+    """The affine placement at which short steps come to rest, from any start nearby."""
+    evidence = Evidence(Lattice(volume, STEP_MM), intensities, stripped=True)
+    for field in (atlas.blurred, atlas.sharp):
+        start = fit_affine(evidence, field, start, SETTLING_STEPS, pace=SETTLING_PACE)
+    return start
 
 
 def refine_placement(

@@ -1,4 +1,4 @@
-"""The brain mask of a scan that came without one."""
+"""Telling a stripped brain from a whole head."""
 
 import numpy as np
 import SimpleITK as sitk
@@ -11,16 +11,6 @@ LARGEST_BRAIN_ML = 2600
 FULLEST_BRAIN = 0.85  # of its bounding box; background noise fills all of it
 RAY_MM = 45.0
 SKULL_RAYS = 0.55
-
-
-def brain_mask(scan: Scan) -> tuple[np.ndarray, str]:
-    """The mask on the input's grid, and how it was found."""
-    foreground = sitk.GetArrayViewFromImage(scan.image) > 0
-    if is_stripped(scan, foreground):
-        return foreground, "stripped"
-    from .extraction import extract_brain
-
-    return extract_brain(scan, foreground), "extracted"
 
 
 def is_stripped(scan: Scan, foreground: np.ndarray) -> bool:

@@ -4,6 +4,7 @@ import argparse
 import json
 from typing import Any
 
+from ..classes import Classes
 from ..options import STARTER
 from .common import Status, say
 
@@ -26,18 +27,25 @@ def run(arguments: argparse.Namespace) -> Status:
 
 
 def _as_text(description: dict[str, Any]) -> str:
-    members, classes = description["members"], description["classes"]
-    columns = ("name", "study", "trees", "samples")
+    members, classes = (
+        description["members"],
+        Classes(description["classes"], description["parents"]),
+    )
+    columns = ("name", "study", "contrasts", "features", "trees", "samples")
     table = [[*columns, *classes.values()]]
     for member in members:
         shares = [f"{share:.0%}" for share in member["shares"].values()]
-        table.append([*(str(member[column]) or "-" for column in columns), *shares])
+        cells = member | {
+            "contrasts": "+".join(member["contrasts"]),
+            "features": len(member["features"]),
+        }
+        table.append([*(str(cells[column]) or "-" for column in columns), *shares])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join(
         [
             f"Members: {len(members)}",
             f"Recipe: {description['recipe']}, version {description['recipe_version']}",
-            f"Classes: {', '.join(f'{value} {name}' for value, name in classes.items())}",
+            f"Classes: {classes}",
             f"Power: {description['power']:g}",
             "",
             *("  ".join(map(str.ljust, row, widths)).rstrip() for row in table),

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..options import CONTRAST_NAMES
+from ..options import SEQUENCE_NAMES
 from .common import Status, add_output, add_settings, progress_bar, say, settings_from
 
 HELP = "simulate labelled scans from label maps, and write a manifest to train on"
@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--contrasts",
         nargs="+",
         type=str.upper,
-        choices=CONTRAST_NAMES,
-        default=CONTRAST_NAMES,
+        choices=SEQUENCE_NAMES,
+        default=SEQUENCE_NAMES,
         help="contrasts to take in turn; SPGR and MPRAGE are T1 (default: all)",
     )
     add_settings(parser, "seed")

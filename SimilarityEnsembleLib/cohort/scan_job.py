@@ -101,7 +101,14 @@ def segment_scan(job: ScanJob, progress: Progress = silent) -> tuple[Summary, Do
                 write_if_changed(to.summary, summary_bytes(kept))
                 failures.clear(to.out, to.name)
                 return kept, done
-    result = ensemble.segment(scan, **job.extras, progress=progress, **asdict(job.settings))
+    result = ensemble.segment(
+        scan,
+        mask=job.mask,
+        exclude=job.exclude,
+        reference=job.reference,
+        progress=progress,
+        **asdict(job.settings),
+    )
     result = replace(result, seconds=result.seconds | stages.seconds)
     progress("Writing", 0.95)
     _earlier_summary(job, made_from)  # again: another run may have taken the name meanwhile

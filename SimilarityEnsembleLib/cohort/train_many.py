@@ -17,7 +17,8 @@ from ..inputs.manifest import Row, has_name_column, read_manifest
 from ..members.file import DamagedMember, read_member
 from ..members.folder import add_member, check_not_starter, folder_path, member_files, member_path
 from ..members.member import Member, neutral_name
-from ..members.training import Source, fit_member
+from ..members.source import Source
+from ..members.training import fit_member
 from ..members.upkeep import set_aside_superseded
 from ..options import DEFAULT_RECIPE
 from ..outputs.names import check_output_folder
@@ -131,7 +132,7 @@ def _identify(how: dict[str, Any], row: Row) -> tuple[str, Classes]:
 
 def _train(how: dict[str, Any], row: Row) -> Member:
     source = _source(how, row)
-    return fit_member(source, source.describe())
+    return fit_member(source, source.features())
 
 
 def _check_same_classes(rows: Sequence[Row], classes: dict[int, Classes]) -> None:

@@ -8,7 +8,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ..inputs.masks import read_mask
-from ..members.training import Source
+from ..members.source import Source
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,13 @@ from dataclasses import astuple, dataclass, field, replace
 
 from ..classes import Classes
 from ..errors import InputError
+from ..inputs.label_maps import LabelMapSource
 from ..members.file import member_bytes, read_member
 from ..members.member import Member
-from ..members.training import LabelMap, Source, fit_member, training_rows
+from ..members.source import Source
+from ..members.training import fit_member, training_rows
 from ..recipes.recipe import recipe_named
+from ..threads import serial_blas
 from ..weighting.weigh import Labelled
 from .cases import Case
 from .scores import Reference, Score
@@ -20,7 +23,7 @@ class Experiment:
     """What every job of one evaluation shares."""
 
     recipes: tuple[str, ...]
-    label_map: LabelMap = field(hash=False)
+    label_map: LabelMapSource = field(hash=False)
     seed: int
     work: Work
 
@@ -77,9 +80,13 @@ def train_case(experiment: Experiment, case: Case) -> Trained:
     return Trained(case, keys, source.image_hash(), source.labels.classes, others)
 
 
+@serial_blas()
 def _train(source: Source, key: str, work: Work) -> None:
-    described = source.describe()
-    work.write(key, "member", member_bytes(fit_member(source, described)))
-    labels = described.label_rows(source.labels.indices)
-    rows = training_rows(source, described, labels)
-    work.write_arrays(key, vectors=described.vectors(rows), labels=labels[rows])
+    features = source.features()
+    masked = features.survey.masked
+    work.write(key, "member", member_bytes(fit_member(source, features)))
+    labels = masked.label_rows(source.labels.indices)
+    rows = training_rows(source, masked, labels)
+    work.write_arrays(
+        key, vectors=features.vectors(source.recipe.features, rows), labels=labels[rows]
+    )

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ..cohort.executor import run_jobs
 from ..errors import InputError
@@ -56,8 +55,7 @@ def evaluate(
     names = [recipe] if isinstance(recipe, str) else recipe or [DEFAULT_RECIPE]
     recipes = tuple(dict.fromkeys(recipe_named(name).name for name in names))
     work = Work(out.absolute() / WORK_FOLDER)
-    mapping: Any = read_label_map(label_map)
-    experiment = Experiment(recipes, mapping, Settings(seed=seed).seed, work)
+    experiment = Experiment(recipes, read_label_map(label_map), Settings(seed=seed).seed, work)
     cases = read_cases(manifest, others)
     check_output_folder(work.folder)
     given = [Path(path) for path in (manifest, label_map) if isinstance(path, str | os.PathLike)]

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from ..classes import Classes
 from ..errors import InputError
 from ..inputs.labels import read_labels
-from ..members.training import Source
+from ..members.source import Source
 from .scores import Reference, Score
 from .work import Work, key_of
 
@@ -27,8 +27,7 @@ def check_numbering(tool: str, scores: Sequence[Score], classes: Classes) -> Non
     confusion = np.sum([score.confusion_ml for score in scores], axis=0)[:, :-1]
     best = confusion[linear_sum_assignment(confusion, maximize=True)].sum()
     if confusion.sum() - best < (confusion.sum() - confusion.trace()) / 2:
-        numbering = ", ".join(f"{value} {name}" for value, name in classes.items())
         raise InputError(
             f"The label maps of {tool} seem to number the classes in another order. "
-            f"Renumber them as {numbering}."
+            f"Renumber them as {classes}."
         )

@@ -8,9 +8,9 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..errors import InputError
-from ..fusion.staple import Staple, ratings
+from ..fusion.maps import most_likely
 from ..options import Settings
-from ..pipeline.prepared_scan import LOCAL_SAMPLES, PreparedScan
+from ..pipeline.prepared_scan import PreparedScan
 from ..pipeline.result import Result
 from ..threads import serial_blas, thread_map
 from ..weighting.weigh import Blend, Labelled, weigh
@@ -19,7 +19,6 @@ from .cases import Case
 from .folds import Fold, Models, load_models
 from .scores import Reference, Score
 from .sources import Experiment, source_key
-from .votes import vote
 from .work import key_of
 
 WEIGHING_SAMPLES = 10_000
@@ -52,6 +51,7 @@ def measure(experiment: Experiment, trial: Trial) -> Measured:
     return Measured(**found | {"scores": scores})
 
 
+@serial_blas()
 def _measure(experiment: Experiment, trial: Trial) -> Measured:
     source = experiment.read(trial.case, trial.fold.recipe)
     if source_key(source) != trial.key:
@@ -61,32 +61,31 @@ def _measure(experiment: Experiment, trial: Trial) -> Measured:
     prepared = models.ensemble.prepare(
         source.scan, settings, mask=source.mask, exclude=source.exclude
     )
-    described = prepared.described
+    masked = prepared.masked
 
-    labels = described.label_rows(reference.indices)
-    rows = described.sample(SCORING_SAMPLES, source.seed, np.flatnonzero(labels >= 0))
-    vectors, truth = described.vectors(rows), labels[rows]
+    labels = masked.label_rows(reference.indices)
+    rows = masked.sample(SCORING_SAMPLES, source.seed, np.flatnonzero(labels >= 0))
+    vectors, truth = prepared.features.vectors(models.ensemble.features, rows), labels[rows]
     oracle = vectors[:WEIGHING_SAMPLES], truth[:WEIGHING_SAMPLES]
     weightings = _weightings(prepared, models, oracle)
-    forests = [member.forest for member in models.ensemble.members]
-    given, said = vote(forests, weightings, vectors, described.volume.positions(rows).T)
+    fusions = {name: (blend, methods.WEIGHTINGS[name]) for name, blend in weightings.items()}
+    fusions[methods.STAPLE] = weightings[methods.UNIFORM], Settings(fusion="staple")
+    given = {name: most_likely(prepared.probabilities(*how, rows)) for name, how in fusions.items()}
     result = prepared.fuse(prepared.weigh(settings))
 
-    with serial_blas():
-        mixture = svm.mixture_weights(prepared.target(WEIGHING_SAMPLES).terms("divergence"))
+    mixture = svm.mixture_weights(prepared.target(WEIGHING_SAMPLES).terms("divergence"))
     drawn = svm.draw_samples(mixture, lambda i: experiment.samples(models.keys[i]), source.seed)
     # Side by side, because each keeps only one core busy.
     steps: list[Callable[[], Any]] = [
         lambda: reference.score_map(_class_indices(result)),
         lambda: svm.svm_labels(drawn, vectors),
         lambda: models.pooled.predict(vectors).argmax(axis=1),
-        lambda: _staple_labels(prepared, weightings[methods.UNIFORM], said),
     ]
     whole, *baselines = thread_map(lambda step: step(), steps)
-    given.update(zip((methods.SVM, methods.POOLED, methods.STAPLE), baselines, strict=True))
+    given.update(zip((methods.SVM, methods.POOLED), baselines, strict=True))
     weightings[methods.SVM] = Blend(None, mixture)
     return Measured(
-        scores=reference.score_sample(truth, given, described.mask) | {methods.WHOLE: whole},
+        scores=reference.score_sample(truth, given, masked.mask) | {methods.WHOLE: whole},
         sources=list(models.keys),
         weights={name: weights.overall.tolist() for name, weights in weightings.items()},
         distances={
@@ -116,11 +115,3 @@ def _weightings(prepared: PreparedScan, models: Models, oracle: Labelled) -> dic
         )
         for name, settings in methods.WEIGHTINGS.items()
     }
-
-
-def _staple_labels(prepared: PreparedScan, uniform: Blend, said: np.ndarray) -> np.ndarray:
-    """What `segment --similarity uniform --fusion staple` gives."""
-    ensemble, raters = prepared.ensemble, np.flatnonzero(uniform.overall)
-    sample = prepared.target(LOCAL_SAMPLES).vectors
-    on_sample = np.array([ratings(ensemble.members[index].forest, sample) for index in raters])
-    return Staple.fit(on_sample, len(ensemble.classes)).probabilities(said[raters]).argmax(axis=1)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..grid.sampling import draw as draw_sample
+from ..grid.sampling import vectors_at
 from ..members.forest import Forest
 from ..threads import blocks, thread_count, thread_map
 from ..weighting.local import anchor_shares
@@ -18,24 +19,24 @@ SORTING_PAYS = 12  # trees
 
 
 def fuse(
-    values: np.ndarray,
+    maps: Sequence[np.ndarray],
     forests: Sequence[Forest],
-    weights: Blend,
+    blend: Blend,
     *,
     exact: bool = False,
     positions: np.ndarray | None = None,
     advance: Callable[[float], None] = lambda done: None,
 ) -> np.ndarray:
-    """Probabilities (classes, voxels) from features (features, voxels).
+    """Probabilities (classes, voxels) from one map (voxels,) for each feature.
 
     Local weights need `positions` (3, voxels). `advance` hears the share done, from any thread,
     and may raise to abandon the work.
     """
     sizes = [len(forest) for forest in forests]
-    draws = [every_tree(weights.overall, sizes)] if exact else staged_draws(weights.overall, sizes)
-    voters = _Voters(values, forests, weights, positions)
+    draws = [every_tree(blend.overall, sizes)] if exact else staged_draws(blend.overall, sizes)
+    voters = _Voters(maps, forests, blend, positions)
     rule = calibrate(voters.pilot(draws), draws) if len(draws) > 1 else Rule()
-    sums = np.zeros((values.shape[1], forests[0].counts.shape[1] + 1), np.float32)
+    sums = np.zeros((len(maps[0]), forests[0].counts.shape[1] + 1), np.float32)
 
     def run_stage(stage: int, active: np.ndarray) -> np.ndarray:
         """Add a stage's trees to the active voxels, and return those still in doubt."""
@@ -52,7 +53,7 @@ def fuse(
         size = min(size, -(-len(active) // thread_count()))
         return np.concatenate(thread_map(run_block, blocks(len(active), size)))
 
-    active = np.arange(values.shape[1])
+    active = np.arange(len(maps[0]))
     for stage in range(len(draws)):
         if len(active):
             active = run_stage(stage, active)
@@ -65,18 +66,18 @@ class _Voters:
 
     def __init__(
         self,
-        values: np.ndarray,
+        maps: Sequence[np.ndarray],
         forests: Sequence[Forest],
-        weights: Blend,
+        blend: Blend,
         positions: np.ndarray | None,
     ) -> None:
-        self._values, self._forests, self._positions = values, forests, positions
-        self._weights = weights
-        self._guide = forests[int(weights.overall.argmax())].tree(0)
+        self._maps, self._forests, self._positions = maps, forests, positions
+        self._blend = blend
+        self._guide = forests[int(blend.overall.argmax())].tree(0)
 
     def votes(self, draw: Draw, rows: np.ndarray) -> np.ndarray:
         """(rows, classes + 1), summed over the draw's trees."""
-        vectors = np.ascontiguousarray(self._values.take(rows, axis=1).T)
+        vectors = vectors_at(self._maps, rows)
         order = self._guide.walking_order(vectors) if draw.size >= SORTING_PAYS else slice(None)
         vectors, local = vectors[order], self._local_factors(rows[order])
         total = np.zeros((len(rows), self._forests[0].counts.shape[1] + 1), np.float32)
@@ -93,13 +94,13 @@ class _Voters:
 
     def pilot(self, draws: Sequence[Draw]) -> list[np.ndarray]:
         """The mean votes after each stage, on a sample of voxels that goes through all stages."""
-        rows = np.sort(draw_sample(np.arange(self._values.shape[1]), PILOT_VOXELS))
+        rows = np.sort(draw_sample(np.arange(len(self._maps[0])), PILOT_VOXELS))
         stages = thread_map(lambda draw: self.votes(draw, rows), draws)
         return [mean_votes(sums) for sums in np.cumsum(stages, axis=0)]
 
     def _local_factors(self, rows: np.ndarray) -> np.ndarray | None:
         """(members, rows): trees are drawn by the overall weights, and this makes them local."""
-        anchors, overall = self._weights.anchors, self._weights.overall
+        anchors, overall = self._blend.anchors, self._blend.overall
         if anchors is None or self._positions is None:
             return None
         shares = anchor_shares(self._positions[:, rows].T)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
+from ..grid.sampling import vectors_at
 from ..members.forest import Forest
 from ..threads import blocks, thread_map
 from ..weighting.weigh import Blend
@@ -21,10 +22,10 @@ _LEAST_CHANCE = 1e-4  # a mistake that the sample lacks is rare, not impossible
 _BLOCK_VOXELS = 2**16
 
 
-def raters(weights: Blend) -> Blend:
+def raters(blend: Blend) -> Blend:
     """Equal weights for the members that take part. Those of another contrast would outvote."""
-    chosen = weights.overall >= LIGHTEST_RATER * weights.overall.max()
-    return Blend(weights.distances, chosen / chosen.sum())
+    chosen = blend.overall >= LIGHTEST_RATER * blend.overall.max()
+    return Blend(blend.distances, chosen / chosen.sum())
 
 
 def ratings(forest: Forest, vectors: np.ndarray, trees: int | None = RATER_TREES) -> np.ndarray:
@@ -64,7 +65,7 @@ class Staple:
 
 
 def staple(
-    values: np.ndarray,
+    maps: Sequence[np.ndarray],
     forests: Sequence[Forest],
     sample: np.ndarray,
     *,
@@ -75,16 +76,16 @@ def staple(
     trees, class_count = None if exact else RATER_TREES, forests[0].counts.shape[1]
     said = thread_map(lambda forest: ratings(forest, sample, trees), forests)
     model = Staple.fit(np.array(said), class_count)
-    fused = np.empty((class_count, values.shape[1]), np.float32)
+    fused = np.empty((class_count, len(maps[0])), np.float32)
 
     def fuse_block(block: slice) -> None:
         if advance:
-            advance(block.start / values.shape[1])
-        vectors = np.ascontiguousarray(values[:, block].T)
+            advance(block.start / len(maps[0]))
+        vectors = vectors_at(maps, block)
         order = forests[0].tree(0).walking_order(vectors)
         vectors = vectors[order]
         votes = (ratings(forest, vectors, trees) for forest in forests)
         fused[:, block][:, order] = model.probabilities(votes).T
 
-    thread_map(fuse_block, blocks(values.shape[1], _BLOCK_VOXELS))
+    thread_map(fuse_block, blocks(len(maps[0]), _BLOCK_VOXELS))
     return fused

@@ -1,4 +1,4 @@
-"""The one path from a checked scan to its features, for training and for segmenting alike."""
+"""The voxels of a scan that are to be labelled, as rows, and the way back to the scan's grid."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,14 +6,8 @@ from functools import cached_property
 import numpy as np
 import SimpleITK as sitk
 
-from ..brain.stripped import brain_mask
 from ..errors import InputError
-from ..inputs.masks import read_mask
-from ..inputs.scan import ImageSource, Scan
-from ..progress import Stages
-from ..recipes.features import Features
-from ..recipes.recipe import Recipe
-from ..threads import serial_blas
+from ..inputs.scan import Scan
 from .sampling import draw
 from .working_volume import WorkingVolume
 
@@ -21,30 +15,44 @@ MIN_VOXELS = 100
 
 
 @dataclass(frozen=True)
-class DescribedScan:
+class MaskedScan:
     scan: Scan
     mask: np.ndarray
     """The voxels to label, on the input's grid."""
     mask_origin: str
     """`given`, `stripped`, `extracted` or `non-zero`."""
     volume: WorkingVolume
-    features: Features
     excluded_ml: float | None
     """None if no region was given."""
 
+    @classmethod
+    def of(
+        cls, scan: Scan, region: np.ndarray, origin: str, excluded: np.ndarray | None = None
+    ) -> "MaskedScan":
+        """`region` and `excluded` are boolean arrays on the scan's grid."""
+        kept = region if excluded is None else region & ~excluded
+        _check_region(scan, kept)
+        volume = WorkingVolume.of(scan.image, region)
+        if excluded is None:
+            return cls(scan, kept, origin, volume, None)
+        hole = region & excluded
+        _fill_from_neighbours(volume, volume.grid.to_working(hole) > 0)
+        return cls(scan, kept, origin, volume, float(np.count_nonzero(hole) * scan.voxel_ml))
+
     @cached_property
     def usable(self) -> np.ndarray:
-        """The feature rows that lie in the mask, and so outside any exclusion mask."""
+        """The rows that lie in the mask, and so outside any exclusion mask."""
         return np.flatnonzero(self.volume.rows(self.volume.grid.to_working(self.mask)))
+
+    @property
+    def with_signal(self) -> np.ndarray:
+        """The usable rows without the background that a loose mask holds."""
+        return self.usable[self.volume.rows(self.volume.intensities)[self.usable] > 0]
 
     def sample(self, count: int, seed: int, among: np.ndarray | None = None) -> np.ndarray:
         """Rows drawn at random without replacement, in random order."""
         rows = self.usable if among is None else among
         return rows[draw(self.volume.voxels[rows], count, seed)]
-
-    def vectors(self, rows: np.ndarray) -> np.ndarray:
-        """float32 (rows, features)."""
-        return np.ascontiguousarray(self.features.values[:, rows].T)
 
     def label_rows(self, indices: np.ndarray) -> np.ndarray:
         """Class indices on the input's grid as one for each row, with -1 for unlabelled."""
@@ -94,37 +102,6 @@ class DescribedScan:
     @cached_property
     def _input_voxels(self) -> np.ndarray:
         return self.volume.grid.input_voxels(self.mask)
-
-
-def describe(
-    scan: Scan,
-    recipe: Recipe,
-    *,
-    mask: ImageSource | None = None,
-    exclude: ImageSource | None = None,
-    invert: bool = False,
-    stages: Stages | None = None,
-) -> DescribedScan:
-    """Find the mask, move to the working grid, and compute the recipe's features."""
-    stages = stages or Stages()
-    with stages("Finding the mask", 0.1), serial_blas():
-        excluded = None if exclude is None else read_mask(exclude, scan, allow_empty=True)
-        if mask is not None:
-            region, origin = read_mask(mask, scan), "given"
-        elif recipe.brain:
-            region, origin = brain_mask(scan)
-        else:
-            region, origin = sitk.GetArrayViewFromImage(scan.image) > 0, "non-zero"
-        kept = region if excluded is None else region & ~excluded
-        _check_region(scan, kept)
-    with stages("Computing features", 0.3), serial_blas():
-        volume = WorkingVolume.of(scan.image, region)
-        if excluded is not None:
-            _fill_from_neighbours(volume, volume.grid.to_working(region & excluded) > 0)
-        features = recipe.describe(volume, invert)
-    excluded_ml = (np.count_nonzero(region) - np.count_nonzero(kept)) * scan.voxel_ml
-    left_out = None if excluded is None else float(excluded_ml)
-    return DescribedScan(scan, kept, origin, volume, features, left_out)
 
 
 def _check_region(scan: Scan, region: np.ndarray) -> None:

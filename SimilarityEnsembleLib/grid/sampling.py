@@ -1,5 +1,7 @@
 """Random samples that hold still: one voxel more in a mask changes one voxel of its sample."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 
@@ -17,3 +19,9 @@ def draw(places: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
     limit = min((1.2 * count + 200) / max(len(places), 1), 1) * (2**32 - 1)
     likely = np.flatnonzero(tickets <= np.uint32(limit))
     return likely[np.argsort(tickets[likely])[:count]]
+
+
+def vectors_at(maps: Iterable[np.ndarray], rows: np.ndarray | slice) -> np.ndarray:
+    """(rows, maps), from maps that each have one value for every row."""
+    picked = [one[rows] if isinstance(rows, slice) else one.take(rows) for one in maps]
+    return np.ascontiguousarray(np.array(picked).T)

@@ -69,6 +69,15 @@ class WorkingGrid:
         """Whether the working voxels are larger than the input's."""
         return max(self.widths) > 1
 
+    def offset_in(self, other: "WorkingGrid") -> np.ndarray:
+        """What to add to voxel indices to get those of another region of the same image."""
+
+        def first(grid: WorkingGrid) -> np.ndarray:
+            starts = [side.start for side in grid.box]
+            return np.divide(starts, grid.widths) - [low for low, _ in grid.margins]
+
+        return first(self) - first(other)
+
     def input_voxels(self, mask: np.ndarray) -> np.ndarray:
         """Flat indices of a mask on the input's grid, in the order of the working axes."""
         indices = np.arange(mask.size, dtype=np.min_scalar_type(mask.size)).reshape(mask.shape)

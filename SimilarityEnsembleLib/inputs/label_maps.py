@@ -4,24 +4,32 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..classes import TISSUES, Classes
+from ..classes import TISSUE_CLASSES, TISSUES, Classes
 from ..errors import InputError
 from .presets import PRESETS, UNLABELLED
 from .spreadsheets import by_heading, read_table, read_text
 
-LabelMapSource = str | os.PathLike | Mapping[Any, str] | None
-LabelMap = dict[Any, str]
-"""A label value, or a segment's name, to the name of its class."""
+
+@dataclass(frozen=True)
+class LabelMap:
+    names: dict[Any, str]
+    """A label value, or a segment's name, to the name of its class."""
+    parents: dict[str, str] = field(default_factory=dict)
+    """A class's name to the tissue that it is a part of."""
+
+
+LabelMapSource = str | os.PathLike | Mapping[Any, str | Mapping[str, str]] | LabelMap | None
 
 BACKGROUND = "background"
 MAX_CLASSES = 32
 _MAX_CLASS_VALUE = 255
 
 _COLUMNS = dict.fromkeys(("value", "index", "label", "labelvalue", "segment"), "value")
-_COLUMNS |= dict.fromkeys(("name", "class", "tissue"), "name")
+_COLUMNS |= {"name": "name", "class": "name", "tissue": "tissue"}
 _SPELLINGS = {
     "CSF": ("csf", "cerebrospinalfluid"),
     "GM": ("gm", "greymatter", "graymatter"),
@@ -30,6 +38,7 @@ _SPELLINGS = {
     UNLABELLED: (UNLABELLED, "unlabeled", "ignore"),
 }
 _NO_LABEL = (BACKGROUND, "bg", "clear label", "none", "unknown")
+_NO_TISSUE = ("", "-", "n/a", UNLABELLED, *_NO_LABEL)
 _STANDARD_NAMES = {spelling: name for name, known in _SPELLINGS.items() for spelling in known}
 
 
@@ -40,8 +49,10 @@ def standard_name(name: str) -> str:
 
 def read_label_map(source: LabelMapSource) -> LabelMap | None:
     """From a preset's name, a CSV, TSV or JSON file, or a mapping."""
-    if source is None:
-        return None
+    if source is None or isinstance(source, LabelMap):
+        return source
+    if isinstance(source, Classes):
+        return LabelMap(dict(source), source.parents)
     if isinstance(source, Mapping):
         return _checked(("The label map", key, name) for key, name in source.items())
     if str(source).lower() in PRESETS:
@@ -55,8 +66,13 @@ def read_label_map(source: LabelMapSource) -> LabelMap | None:
     if path.suffix.lower() == ".json":
         entries = [(str(path), key, name) for key, name in _json_pairs(path)]
     else:
-        records = read_table(path, by_heading(_COLUMNS), ("value", "name"))
-        entries = [(where, cells["value"], cells["name"]) for where, cells in records]
+        # With no other column for them, the names may stand under the heading "tissue".
+        columns, required = by_heading(_COLUMNS), ("value", "name")
+        records = read_table(path, columns, required, stand_in=("tissue", "name"))
+        entries = [
+            (where, cells["value"], {key: cells.get(key) for key in ("name", "tissue")})
+            for where, cells in records
+        ]
     if not entries:
         raise InputError(f"{path} names no label. Add a value and a name for each.")
     return _without_nominal_background(_checked(entries))
@@ -64,34 +80,38 @@ def read_label_map(source: LabelMapSource) -> LabelMap | None:
 
 def _without_nominal_background(label_map: LabelMap) -> LabelMap:
     """Beside the three tissues, a row for 0 only says what is no brain, as in BIDS's dseg.tsv."""
-    others = {name for value, name in label_map.items() if value != 0}
-    is_nominal = label_map.get(0, "").casefold() in _NO_LABEL and BACKGROUND not in others
-    return (
-        label_map | {0: UNLABELLED} if is_nominal and others >= {*TISSUES.values()} else label_map
-    )
+    names = label_map.names
+    others = {name for value, name in names.items() if value != 0}
+    is_nominal = names.get(0, "").casefold() in _NO_LABEL and BACKGROUND not in others
+    if is_nominal and {label_map.parents.get(name, name) for name in others} >= {*TISSUES}:
+        return replace(label_map, names=names | {0: UNLABELLED})
+    return label_map
 
 
 def classes_of(label_map: LabelMap) -> Classes:
-    """The classes that a map defines, numbered alike for every file that is read with it.
+    """The classes that a map defines, numbered alike for every file that is read with it."""
+    names = set(label_map.names.values()) - {UNLABELLED}
+    background = label_map.names.get(0, BACKGROUND)
+    zero = {0: background} if background in names else {}
+    return Classes(zero | _numbered(names - {background}, label_map), label_map.parents)
 
-    Tissues are always 1, 2, 3. Other classes keep their lowest value if every class has one that
-    fits a byte, and are otherwise numbered alphabetically.
+
+def _numbered(names: set[str], label_map: LabelMap) -> dict[int, str]:
+    """Tissues alone are always 1, 2, 3.
+
+    Other classes keep their lowest value if every class has one that fits a byte, and are
+    otherwise numbered alphabetically.
     """
-    names = set(label_map.values()) - {UNLABELLED}
-    background = label_map.get(0, BACKGROUND)
-    classes = {0: background} if background in names else {}
-    names -= {background}
-    if names <= set(TISSUES.values()):
-        return classes | {value: name for value, name in TISSUES.items() if name in names}
-    numbered = [(key, name) for key, name in label_map.items() if isinstance(key, int)]
+    if names <= set(TISSUES):
+        return {value: name for value, name in TISSUE_CLASSES.items() if name in names}
+    numbered = [(key, name) for key, name in label_map.names.items() if isinstance(key, int)]
     lowest = {n: min((k for k, name in numbered if name == n), default=-1) for n in names}
     if all(0 < value <= _MAX_CLASS_VALUE for value in lowest.values()):
-        return classes | dict(sorted((value, name) for name, value in lowest.items()))
-    tissues_first = sorted(names, key=lambda name: (name not in TISSUES.values(), name))
-    return classes | dict(enumerate(tissues_first, 1))
+        return {value: name for name, value in lowest.items()}
+    return dict(enumerate(sorted(names, key=lambda name: (name not in TISSUES, name)), 1))
 
 
-def _json_pairs(path: Path) -> tuple[tuple[str, Any], ...]:
+def _json_pairs(path: Path) -> list[tuple[str, Any]]:
     remedy = 'Write it like {"1": "CSF", "2": "GM", "3": "WM"}.'
     try:
         pairs = json.loads(read_text(path), object_pairs_hook=tuple)  # keeps repeated keys
@@ -99,7 +119,7 @@ def _json_pairs(path: Path) -> tuple[tuple[str, Any], ...]:
         raise InputError(f"{path} is not valid JSON: {error}. {remedy}") from error
     if not isinstance(pairs, tuple):
         raise InputError(f"{path} is not a JSON object. {remedy}")
-    return pairs
+    return [(key, dict(value) if isinstance(value, tuple) else value) for key, value in pairs]
 
 
 def _value(where: str, text: str) -> int | str:
@@ -112,15 +132,42 @@ def _value(where: str, text: str) -> int | str:
 
 
 def _checked(entries: Iterable[tuple[str, Any, Any]]) -> LabelMap:
-    label_map: LabelMap = {}
+    """An entry's last part is a name, or a `name` with a `tissue`."""
+    names: dict[Any, str] = {}
+    parents: dict[str, str] = {}
     spellings: dict[str, str] = {}
-    for where, key, name in entries:
-        text = str(key).strip()
+    for where, key, meaning in entries:
+        text, (name, tissue) = str(key).strip(), _name_and_tissue(meaning)
         if not text or not isinstance(name, str) or not name.strip():
             raise InputError(f"{where}: {key!r} is given the name {name!r}. Give both, as text.")
         value = _value(where, text)
         name = standard_name(name)
         name = spellings.setdefault(name.casefold(), name)
-        if label_map.setdefault(value, name) != name:
-            raise InputError(f"{where}: {value} is both {label_map[value]} and {name}. Keep one.")
-    return label_map
+        if names.setdefault(value, name) != name:
+            raise InputError(f"{where}: {value} is both {names[value]} and {name}. Keep one.")
+        if (parent := _parent(where, name, tissue)) and parents.setdefault(name, parent) != parent:
+            raise InputError(
+                f"{where}: {name} is part of both {parents[name]} and {parent}. Keep one, or give "
+                "the two parts different names."
+            )
+    return LabelMap(names, parents)
+
+
+def _name_and_tissue(meaning: Any) -> tuple[Any, Any]:
+    if not isinstance(meaning, Mapping):
+        return meaning, None
+    parts = {str(key).lower(): cell for key, cell in meaning.items()}
+    return parts.get("name"), parts.get("tissue")
+
+
+def _parent(where: str, name: str, cell: Any) -> str | None:
+    tissue = standard_name(str(cell or ""))
+    if name == UNLABELLED or tissue.casefold() in (*_NO_TISSUE, name.casefold()):
+        return None
+    if tissue not in TISSUES:
+        raise InputError(
+            f"{where}: the tissue of {name} is {cell!r}. Write CSF, GM or WM, or leave it empty."
+        )
+    if name in TISSUES:
+        raise InputError(f"{where}: {name} cannot be a part of {tissue}. Leave its tissue empty.")
+    return tissue

@@ -65,21 +65,20 @@ def read_labels(
     index_of_code[[0, 255]] = zero_code - 1, -1
     indices = index_of_code[codes]
     if training:
-        check_tissue_numbering(volume.name, indices, order, scan.grid.spacing_mm[::-1])
-    return Labels(indices, dict(classes))
+        check_tissue_numbering(volume.name, indices, classes, scan.grid.spacing_mm[::-1])
+    return Labels(indices, classes)
 
 
 _Named = tuple[np.ndarray, dict[int, str], LabelMap]
 """Whole numbers, the name of each that occurs, and the map that defines the classes."""
 
 
-def _named_values(volume: Volume, mapping: LabelMap | None, classes: Classes | None) -> _Named:
+def _named_values(volume: Volume, given: LabelMap | None, classes: Classes | None) -> _Named:
     values = _whole_numbers(volume)
     found, sizes = np.unique(values[values != 0], return_counts=True)
     counts = dict(zip(found.tolist(), sizes.tolist(), strict=True))
-    if mapping is None:
-        mapping = classes or name_values(volume.name, counts)
-    mapping = {key: name for key, name in mapping.items() if isinstance(key, int)}
+    given = given or LabelMap(dict(classes or name_values(volume.name, counts)))
+    mapping = {key: name for key, name in given.names.items() if isinstance(key, int)}
     if list(counts) == [255] and 255 not in mapping and set(mapping) - {0} == {1}:
         values, counts = values // 255, {1: counts[255]}
     if strays := [value for value in counts if value not in mapping]:
@@ -88,13 +87,16 @@ def _named_values(volume: Volume, mapping: LabelMap | None, classes: Classes | N
             f"{' and more' if len(strays) > 8 else ''}. Correct them, or give a label map that "
             "names each as a class or as unlabelled."
         )
-    return values, {value: mapping.get(value, UNLABELLED) for value in (0, *counts)}, mapping
+    names = {value: mapping.get(value, UNLABELLED) for value in (0, *counts)}
+    return values, names, LabelMap(mapping, given.parents)
 
 
-def _named_segments(volume: Volume, mapping: LabelMap | None, classes: Classes | None) -> _Named:
+def _named_segments(volume: Volume, given: LabelMap | None, classes: Classes | None) -> _Named:
     """By name: Slicer numbers segments in the order in which they were made."""
-    renamed = {str(key).casefold(): name for key, name in (mapping or {}).items()}
-    spelt = (*(classes or {}).values(), *renamed.values())
+    given = given or LabelMap({})
+    mapping = given.names
+    renamed = {str(key).casefold(): name for key, name in mapping.items()}
+    spelt = (*(classes.values() if classes else ()), *renamed.values())
     known = {name.casefold(): name for name in spelt} | renamed
     numbers: dict[str, int] = {}
     values = np.zeros(volume.voxels.shape[:3], np.int16)
@@ -106,7 +108,7 @@ def _named_segments(volume: Volume, mapping: LabelMap | None, classes: Classes |
         inside = volume.voxels[..., segment.layer] == segment.value
         if name == UNLABELLED or not inside.any():
             continue
-        if mapping and name not in (*mapping.values(), *TISSUES.values()):
+        if mapping and name not in (*mapping.values(), *TISSUES):
             raise InputError(
                 f"{volume.name} has the segment {segment.name!r}, which the label map does not "
                 "name. Add it by that name, as a class or as unlabelled."
@@ -119,8 +121,8 @@ def _named_segments(volume: Volume, mapping: LabelMap | None, classes: Classes |
             )
         values[inside] = number
     names = {number: name for name, number in numbers.items()}
-    defined: LabelMap = {name: name for name in numbers} | (mapping or {})
-    return values, {0: defined.get(0, UNLABELLED), **names}, defined
+    defined = LabelMap({name: name for name in numbers} | mapping, given.parents)
+    return values, {0: mapping.get(0, UNLABELLED), **names}, defined
 
 
 def _whole_numbers(volume: Volume) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..classes import TISSUES, Classes
+from ..classes import TISSUE_CLASSES, TISSUES, Classes
 from ..errors import InputError
 
 _MAX_UNNAMED = 12
@@ -21,27 +21,28 @@ def name_values(name: str, counts: dict[int, int]) -> Classes:
             f"{name} has {len(counts)} different values. If it is FreeSurfer's, use the label map "
             "aseg. If it is a scan, give its labels. Otherwise name the values in a label map."
         )
-    if counts.keys() == TISSUES.keys():
-        return dict(TISSUES)
-    after_gap = counts.keys() > TISSUES.keys() and max(counts) != len(counts)
+    if counts.keys() == TISSUE_CLASSES.keys():
+        return TISSUE_CLASSES
+    after_gap = counts.keys() > TISSUE_CLASSES.keys() and max(counts) != len(counts)
     for value, count in counts.items():
         rare = count < _STRAY_SHARE * sum(counts.values())
-        if value < 0 or (value not in TISSUES and after_gap and value > len(counts)) or rare:
+        if value < 0 or (value not in TISSUE_CLASSES and after_gap and value > len(counts)) or rare:
             raise InputError(
                 f"{name} has the stray value {value} in {count:,} voxels. Correct them, or give a "
                 "label map that names it as a class or as unlabelled."
             )
-    return {value: f"class{value}" for value in counts}
+    return Classes({value: f"class{value}" for value in counts})
 
 
 def check_tissue_numbering(
-    name: str, indices: np.ndarray, order: list[str], spacing_zyx_mm: np.ndarray
+    name: str, indices: np.ndarray, classes: Classes, spacing_zyx_mm: np.ndarray
 ) -> None:
     """Refuse CSF, GM and WM that do not lie as in a brain. Shape alone holds for any contrast."""
-    tissues = list(TISSUES.values())
-    if not set(tissues) <= set(order):
+    if not classes.cover_brain:
         return
-    standard = np.array([*(tissues.index(n) if n in tissues else -1 for n in order), -1], np.int8)
+    standard = np.full(len(classes) + 1, -1, np.int8)  # the last is for unlabelled voxels
+    for position, tissue in enumerate(TISSUES):
+        standard[classes.indices_in(tissue)] = position
     if fault := _fault(standard[indices], spacing_zyx_mm):
         raise InputError(
             f"{name} is not numbered as it was taken to be: {fault}. The tissues look swapped. "

@@ -41,11 +41,13 @@ def read_table(
     column_of: Callable[[str], str | None],
     required: Sequence[str],
     *,
+    stand_in: tuple[str, str] = ("", ""),
     line_breaks: bool = False,
 ) -> list[Record]:
     """The rows under the first line that names the required columns.
 
-    `column_of` takes a heading to its column, or to None if it is to be ignored.
+    `column_of` takes a heading to its column, or to None if it is to be ignored. Of the two
+    columns in `stand_in`, the first is read as the second if the header lacks that.
     """
     text = read_text(path)
     tables = []
@@ -54,6 +56,8 @@ def read_table(
         try:
             for line, cells in rows:
                 header = [column_of(cell) or "" for cell in cells]
+                if stand_in[1] not in header:
+                    header = [stand_in[1] if one == stand_in[0] else one for one in header]
                 if set(required) <= set(header):
                     tables.append((line, -len(header), separator, header))
                     break

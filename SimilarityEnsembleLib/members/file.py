@@ -6,17 +6,21 @@ import math
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
+from ..classes import TISSUES, Classes
 from ..errors import InputError
 from ..inputs.label_maps import MAX_CLASSES
+from ..options import CONTRASTS
+from ..recipes.features import is_known
 from ..recipes.recipe import RECIPES
 from .forest import Forest
 from .member import Member
+from .migration import migrated
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_HEADER_BYTES = 2**16
 MAX_TEXT = 200
@@ -50,8 +54,11 @@ def member_bytes(member: Member) -> bytes:
     header = {
         "format": FORMAT_VERSION,
         "recipe": member.recipe.name,
-        "recipe_version": member.recipe.version,
+        "recipe_version": member.recipe_version,
+        "features": member.features,
+        "contrasts": member.contrasts,
         "classes": list(member.classes.items()),
+        "parents": member.classes.parents,
         **{key: getattr(member, key) for key in (*_TEXTS, *_PER_CLASS, "settings")},
     }
     arrays = {name: getattr(member.forest, name) for name in _FOREST}
@@ -69,8 +76,7 @@ def read_member(path: Path) -> Member:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB")
-            header = json.loads(_entry(archive, _HEADER, MAX_HEADER_BYTES))
-            _check_known(header, path)
+            header = _present_header(json.loads(_entry(archive, _HEADER, MAX_HEADER_BYTES)), path)
             arrays = {
                 name: np.frombuffer(_entry(archive, name, MAX_UNPACKED_BYTES), dtype)
                 for name, dtype in _ARRAYS.items()
@@ -99,44 +105,70 @@ def _entry(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
         return file.read(entry.file_size + 1)
 
 
-def _check_known(header: Any, path: Path) -> None:
-    remedy = "Update SimilarityEnsemble, or train the member again."
+def _present_header(header: Any, path: Path) -> dict[str, Any]:
+    """Refuses what only a later version could honour, which is not damage."""
+
+    def refuse(what: str) -> NoReturn:
+        raise InputError(
+            f"{path}: the member's {what}. Update SimilarityEnsemble, or train the member again."
+        )
+
     if header["format"] > FORMAT_VERSION:
-        raise InputError(f"{path}: the member's format, {header['format']}, is too new. {remedy}")
+        refuse(f"format, {header['format']}, is too new")
+    recipe, version = RECIPES.get(header["recipe"]), header["recipe_version"]
+    if recipe is None or version not in range(1, recipe.version + 1):
+        refuse(f"recipe, {header['recipe']!r} version {version!r}, is unknown or too new")
+    header = migrated(header)
     if header["format"] != FORMAT_VERSION:
         raise ValueError("its format number is invalid")
-    recipe = RECIPES.get(header["recipe"])
-    if recipe is None or recipe.version != header["recipe_version"]:
-        raise InputError(
-            f"{path}: the member's recipe, {header['recipe']!r} version "
-            f"{header['recipe_version']!r}, is unknown or too new. {remedy}"
-        )
+    for key, is_ours in (("features", is_known), ("contrasts", CONTRASTS.__contains__)):
+        names = header[key]
+        if not isinstance(names, list) or len(set(map(_text, names))) < len(names):
+            raise ValueError(f"its {key} are invalid")
+        if unknown := [name for name in names if not is_ours(name)]:
+            refuse(f"{key} include {unknown[0]!r}, which is unknown or too new")
+    return header
+
+
+def _checked_classes(header: Any) -> Classes:
+    names, parents = {value: _text(name) for value, name in header["classes"]}, header["parents"]
+    if not (
+        2 <= len(names) == len(set(names.values())) <= MAX_CLASSES
+        and all(type(value) is int and 0 <= value < 2**16 for value in names)
+        and list(names) == sorted(names)
+        and all(tissue in TISSUES for tissue in dict(parents).values())
+    ):
+        raise ValueError("its classes are invalid")
+    return Classes(names, dict(parents))
 
 
 def _checked_member(header: Any, arrays: dict[str, np.ndarray]) -> Member:
-    recipe = RECIPES[header["recipe"]]
-    classes = {value: _text(name) for value, name in header["classes"]}
-    if not (
-        2 <= len(classes) == len(set(classes.values())) <= MAX_CLASSES
-        and all(type(value) is int and 0 <= value < 2**16 for value in classes)
-        and list(classes) == sorted(classes)
-    ):
-        raise ValueError("its classes are invalid")
-    shares, levels, rim = (_numbers(header[key], len(classes)) for key in _PER_CLASS)
+    classes, features = _checked_classes(header), tuple(header["features"])
     settings = dict(header["settings"])
     if not all(isinstance(value, int) for value in settings.values()):
         raise ValueError("its settings are invalid")
-    bag = arrays.pop("bag").reshape(-1, recipe.feature_count)
+    bag = arrays.pop("bag").reshape(-1, len(features))
     if len(bag) < MIN_BAG or not np.isfinite(bag).all():
         raise ValueError("its bag is too small or not finite")
     labels = arrays.pop("bag_labels")
     if len(labels) != len(bag) or labels.min() < -1 or labels.max() >= len(classes):
         raise ValueError("its bag's labels are invalid")
     forest = Forest(**arrays | {"counts": arrays["counts"].reshape(-1, len(classes))})
-    forest.check(recipe.feature_count, len(classes))
-    id_, image_hash, name, study = (_text(header[key]) for key in _TEXTS)
-    statistics = (shares, levels, rim, settings)
-    return Member(id_, image_hash, name, study, recipe, classes, *statistics, bag, labels, forest)
+    forest.check(len(features), len(classes))
+    plain: dict[str, Any] = {key: _text(header[key]) for key in _TEXTS}
+    plain |= {key: _numbers(header[key], len(classes)) for key in _PER_CLASS}
+    return Member(
+        **plain,
+        recipe=RECIPES[header["recipe"]],
+        recipe_version=int(header["recipe_version"]),
+        features=features,
+        contrasts=tuple(header["contrasts"]),
+        classes=classes,
+        settings=settings,
+        bag=bag,
+        bag_labels=labels,
+        forest=forest,
+    )
 
 
 def _text(value: Any) -> str:

@@ -11,6 +11,7 @@ from ..resources import STARTER_FOLDER
 from ..threads import thread_map
 from .file import member_bytes, read_member
 from .member import Member
+from .pool import check_poolable
 
 SUFFIX = ".member"
 
@@ -53,8 +54,7 @@ def read_folders(folders: Iterable[Folder]) -> list[Member]:
             )
         paths += found
     members = thread_map(read_member, paths)
-    for path, member in zip(paths, members, strict=True):
-        _check_fusable(member, str(path), members[0], paths[0])
+    check_poolable(members, list(map(str, paths)))
     unique = {member.id: member for member in members}
     return sorted(unique.values(), key=lambda member: member.id)
 
@@ -69,20 +69,7 @@ def add_member(member: Member, folder: Folder) -> Path:
     path = member_path(folder, member.id)
     check_not_starter(folder)
     for other in member_files(folder)[:1]:
-        _check_fusable(member, "the new member", read_member(other), other)
+        check_poolable([read_member(other), member], [str(other), "the new member"])
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, member_bytes(member))
     return path
-
-
-def _check_fusable(member: Member, origin: str, other: Member, other_path: Path) -> None:
-    if member.recipe.name != other.recipe.name:
-        raise InputError(
-            f"Mixed recipes: {origin} has {member.recipe.name!r}, but {other_path} has "
-            f"{other.recipe.name!r}. Keep each recipe's members in a folder of their own."
-        )
-    if member.classes != other.classes:
-        raise InputError(
-            f"Mixed classes: {origin} has {member.classes}, but {other_path} has "
-            f"{other.classes}. Train all members with the same label map."
-        )

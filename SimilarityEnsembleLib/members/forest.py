@@ -1,6 +1,7 @@
 """A random forest as plain arrays, which scikit-learn's compiled code walks."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -56,7 +57,7 @@ class Forest:
         if not len(sizes) or sizes.min() < 1 or sizes.sum() != len(self.feature):
             raise ValueError("its tree sizes do not match its nodes")
         if self.feature.min() < LEAF or self.feature.max() >= feature_count:
-            raise ValueError("a split tests a feature that the recipe lacks")
+            raise ValueError("a split tests a feature that the member does not name")
         splits = np.flatnonzero(self.feature != LEAF)
         if not len(splits) == len(self.threshold) == len(self.skip):
             raise ValueError("its splits are incomplete")
@@ -69,6 +70,12 @@ class Forest:
             raise ValueError("its leaves do not match its classes")
         if not (self.counts @ np.ones(class_count)).all():
             raise ValueError("a leaf is empty")
+
+    def reading(self, columns: Sequence[int]) -> "Forest":
+        """The same forest, for vectors that hold its feature i in `columns[i]`."""
+        if list(columns) == list(range(len(columns))):
+            return self
+        return replace(self, feature=np.array([*columns, LEAF], np.int8)[self.feature])
 
     def tree(self, index: int) -> "Tree":
         """One tree, built on first use: most trees of a large ensemble are never walked."""

@@ -1,10 +1,11 @@
 """A member: all that is kept of one training image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..classes import Classes
+from ..classes import TISSUES, Classes
 from ..recipes.recipe import Recipe
 from .forest import Forest
 
@@ -21,11 +22,17 @@ class Member:
     name: str
     study: str
     recipe: Recipe
+    recipe_version: int
+    """As it was at training."""
+    features: tuple[str, ...]
+    """The columns of its bag, which its forest reads. The first is a normalised intensity."""
+    contrasts: tuple[str, ...]
+    """Of the images that it was trained on, and so needs. Empty if that is not known."""
     classes: Classes
     shares: tuple[float, ...]
     """Each class's share of the mask."""
     levels: tuple[float, ...]
-    """Each class's median normalised intensity."""
+    """Each class's median of the first feature."""
     rim_shares: tuple[float, ...]
     """Each class's share of the labels near the mask's surface."""
     settings: dict[str, int | bool]
@@ -35,7 +42,12 @@ class Member:
     """(samples,) class indices, with -1 for unlabelled. Tuning p scores on them."""
     forest: Forest
 
-    @property
-    def contrast(self) -> tuple[int, ...]:
-        """The classes from darkest to brightest, which tells T1 from T2 from FLAIR."""
-        return tuple(int(index) for index in np.argsort(self.levels, kind="stable"))
+    def bag_of(self, features: Sequence[str]) -> np.ndarray:
+        """float32 (samples, features)."""
+        columns = [self.features.index(name) for name in features]
+        return self.bag.take(columns, axis=1).astype(np.float32)
+
+    def tissue_levels(self, classes: Classes) -> tuple[float, ...]:
+        """The levels of CSF, GM and WM: of each, that of its largest class."""
+        largest = (max(classes.indices_in(t), key=self.shares.__getitem__) for t in TISSUES)
+        return tuple(self.levels[index] for index in largest)

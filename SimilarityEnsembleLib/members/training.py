@@ -1,102 +1,68 @@
 """Training one member, from one image and nothing else."""
 
-import os
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import SimpleITK as sitk
 
 from ..errors import InputError
-from ..grid.masked_scan import DescribedScan, describe
+from ..grid.masked_scan import MaskedScan
 from ..grid.separable import smooth
-from ..hashing import content_hash
-from ..inputs.labels import Labels, read_labels
-from ..inputs.masks import read_mask
-from ..inputs.scan import ImageSource, Scan, read_scan
-from ..options import DEFAULT_RECIPE
-from ..recipes.recipe import Recipe, recipe_named
-from ..threads import thread_count
-from .file import MAX_TEXT, MIN_BAG
+from ..inputs.label_maps import LabelMapSource
+from ..inputs.scan import ImageSource, Scan
+from ..options import DEFAULT_RECIPE, Settings
+from ..recipes.features import Features
+from ..recipes.recipe import Recipe
+from ..threads import serial_blas, thread_count
+from .contrast import labelled_contrast
+from .file import MIN_BAG
 from .forest import Forest
 from .member import Member, neutral_name
-
-LabelMap = str | os.PathLike[str] | Mapping[int, str] | None
+from .source import Source
 
 RIM_SIGMA_MM = 3.0
 RIM_DENSITY = 0.98  # the smoothed mask falls below this within about 6 mm of its surface
 
 
-@dataclass(frozen=True)
-class Source:
-    """A training image, read and checked, with the way it is to be trained."""
+def train_member(
+    image: ImageSource | Scan,
+    labels: ImageSource,
+    *,
+    recipe: str = DEFAULT_RECIPE,
+    label_map: LabelMapSource = None,
+    mask: ImageSource | None = None,
+    exclude: ImageSource | None = None,
+    invert: bool = False,
+    contrast: str | None = None,
+    study: str = "",
+    name: str = "",
+    seed: int = Settings.seed,
+) -> Member:
+    """Train one member on an image and its labels, each a path or a SimpleITK image.
 
-    scan: Scan
-    labels: Labels
-    mask: ImageSource | None
-    exclude: ImageSource | None
-    recipe: Recipe
-    invert: bool
-    study: str
-    name: str
-    seed: int
-
-    @classmethod
-    def read(
-        cls,
-        image: ImageSource | Scan,
-        labels: ImageSource,
-        *,
-        recipe: str = DEFAULT_RECIPE,
-        label_map: LabelMap = None,
-        mask: ImageSource | None = None,
-        exclude: ImageSource | None = None,
-        invert: bool = False,
-        study: str = "",
-        name: str = "",
-        seed: int = 0,
-    ) -> "Source":
-        chosen, scan = recipe_named(recipe), read_scan(image)
-        checked = read_labels(labels, scan, label_map)
-        for text in (study, name, *checked.classes.values()):
-            if len(text) > MAX_TEXT or not text.isprintable():
-                raise InputError(
-                    f"{scan.name}: the name {text[:40]!r} is not one line of at most "
-                    f"{MAX_TEXT} printable characters. Retype it."
-                )
-        return cls(scan, checked, mask, exclude, chosen, invert, study, name, seed)
-
-    def image_hash(self) -> str:
-        """Of the voxels along anatomical axes, so a corrected orientation makes a new image."""
-        image = sitk.DICOMOrient(self.scan.image, "LPS")
-        return content_hash(sitk.GetArrayViewFromImage(image), np.round(image.GetSpacing(), 3))
-
-    def excluded(self) -> np.ndarray:
-        assert self.exclude is not None
-        return read_mask(self.exclude, self.scan, allow_empty=True)
-
-    def id(self) -> str:
-        mask = None if self.mask is None else read_mask(self.mask, self.scan)
-        how = (self.recipe.name, self.recipe.version, self.invert, self.seed, self.labels.classes)
-        excluded = [] if self.exclude is None else [self.excluded()]
-        return content_hash(self.image_hash(), self.labels.indices, mask, how, *excluded)
-
-    def describe(self) -> DescribedScan:
-        return describe(
-            self.scan, self.recipe, mask=self.mask, exclude=self.exclude, invert=self.invert
-        )
+    `label_map` says what the label values mean. `contrast` is T1, T2, PD or FLAIR, and by default
+    is read off the labelled tissues. `study` and `name` are stored in the member.
+    Raises InputError for input that cannot be used.
+    """
+    source = Source.read(
+        image,
+        labels,
+        recipe=recipe,
+        label_map=label_map,
+        mask=mask,
+        exclude=exclude,
+        invert=invert,
+        contrast=contrast,
+        study=study,
+        name=name,
+        seed=seed,
+    )
+    return fit_member(source, source.features())
 
 
-def train_member(image: ImageSource | Scan, labels: ImageSource, **options: Any) -> Member:
-    """Train one member. The options are those of `Source.read`."""
-    source = Source.read(image, labels, **options)
-    return fit_member(source, source.describe())
-
-
-def fit_member(source: Source, described: DescribedScan) -> Member:
-    recipe, class_count = source.recipe, len(source.labels.classes)
-    labels = described.label_rows(source.labels.indices)
+@serial_blas()
+def fit_member(source: Source, features: Features) -> Member:
+    recipe, class_count, masked = source.recipe, len(source.labels.classes), features.survey.masked
+    labels = masked.label_rows(source.labels.indices)
     labelled = np.flatnonzero(labels >= 0)
     counts = np.bincount(labels[labelled], minlength=class_count)
     if len(labelled) < MIN_BAG or np.count_nonzero(counts) < 2:
@@ -104,14 +70,16 @@ def fit_member(source: Source, described: DescribedScan) -> Member:
             f"{source.scan.name}: the mask holds too few labelled voxels, or only one class. "
             "Check that the labels and the mask belong to this image."
         )
-    rows = training_rows(source, described, labels)
-    vectors, truth = described.vectors(rows), labels[rows]
+    rows = training_rows(source, masked, labels)
+    vectors, truth = features.vectors(recipe.features, rows), labels[rows]
     # The bag stands for the image as a target would be sampled: from the whole mask.
-    bag_rows = described.sample(recipe.bag_size, source.seed)
-    volume = described.volume
+    bag_rows = masked.sample(recipe.bag_size, source.seed)
+    volume = masked.volume
     density = volume.rows(smooth(volume.mask, RIM_SIGMA_MM, volume.grid.spacing_mm))
     rim = np.bincount(truth[density[rows] < RIM_DENSITY], minlength=class_count)
     levels = [np.median(vectors[truth == c, 0]) if c in truth else 0 for c in range(class_count)]
+    intensities = volume.intensities.take(volume.voxels[rows])
+    contrast = source.contrast or labelled_contrast(intensities, truth, source.labels.classes)
     id_ = source.id()
     return Member(
         id=id_,
@@ -119,24 +87,27 @@ def fit_member(source: Source, described: DescribedScan) -> Member:
         name=source.name or neutral_name(id_),
         study=source.study,
         recipe=recipe,
+        recipe_version=recipe.version,
+        features=recipe.features,
+        contrasts=(contrast,) if contrast else (),
         classes=source.labels.classes,
-        shares=_rounded(counts / len(described.usable)),
+        shares=_rounded(counts / len(masked.usable)),
         levels=_rounded(np.array(levels)),
         rim_shares=_rounded(rim / max(rim.sum(), 1)),
         settings={"samples": len(rows), "invert": source.invert, "seed": source.seed},
-        bag=np.clip(described.vectors(bag_rows), -1e4, 1e4).astype(np.float16),
+        bag=np.clip(features.vectors(recipe.features, bag_rows), -1e4, 1e4).astype(np.float16),
         bag_labels=labels[bag_rows].astype(np.int8),
         forest=fit_forest(vectors, truth, class_count, recipe, source.seed),
     )
 
 
-def training_rows(source: Source, described: DescribedScan, labels: np.ndarray) -> np.ndarray:
+def training_rows(source: Source, masked: MaskedScan, labels: np.ndarray) -> np.ndarray:
     """A random sample of the labelled rows, in random order, with rare classes topped up."""
     recipe, seed = source.recipe, source.seed
-    rows = described.sample(recipe.samples, seed, np.flatnonzero(labels >= 0))
+    rows = masked.sample(recipe.samples, seed, np.flatnonzero(labels >= 0))
     counts = np.bincount(labels[rows], minlength=len(source.labels.classes))
     for rare in np.flatnonzero(counts < recipe.least_class_samples):
-        more = described.sample(recipe.least_class_samples, seed, np.flatnonzero(labels == rare))
+        more = masked.sample(recipe.least_class_samples, seed, np.flatnonzero(labels == rare))
         rows = np.random.default_rng(seed).permutation(np.append(rows[labels[rows] != rare], more))
     return rows
 

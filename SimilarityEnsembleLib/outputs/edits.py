@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from ..atomic import write_atomically
-from ..classes import TISSUES, Classes
+from ..classes import TISSUE_CLASSES, TISSUES, Classes
 from ..errors import InputError
 from ..inputs.label_maps import read_label_map
 from ..inputs.reading import read_volume
@@ -13,7 +13,7 @@ from ..inputs.volume import Grid
 from .names import LABEL_TABLE, Destination
 from .record import Condition, Summary, read_summary, summary_bytes
 
-_FOLLOWED = ("volumes_ml", "notes", "edited")
+_FOLLOWED = ("volumes_ml", "tissues_ml", "notes", "edited")
 
 
 def follow_edits(to: Destination, summary: Summary, condition: Condition) -> Summary:
@@ -26,7 +26,8 @@ def follow_edits(to: Destination, summary: Summary, condition: Condition) -> Sum
     if condition.edited:
         notes = [f"Edited since the run: {', '.join(condition.edited)}."]
         if to.labels.name in condition.edited:
-            now["volumes_ml"], note = _count(to, before["volumes_ml"])
+            counted, note = _count(to, before["volumes_ml"], summary)
+            now |= {key: counted[key] for key in counted if key in before}
             notes += note
         now["notes"] = [*before.get("notes", ()), *notes]
         now |= {"edited": True, "edits": {"files": condition.edited, "before": before}}
@@ -37,11 +38,15 @@ def follow_edits(to: Destination, summary: Summary, condition: Condition) -> Sum
     return now
 
 
-def _count(to: Destination, before_ml: dict[str, float]) -> tuple[dict[str, float], list[str]]:
+def _count(
+    to: Destination, before_ml: dict[str, float], summary: Summary
+) -> tuple[Summary, list[str]]:
     try:
-        labels, classes = read_volume(to.labels, "The labels", 1), _classes(to, list(before_ml))
+        labels = read_volume(to.labels, "The labels", 1)
+        rows = summary.get("classes")
+        classes = Classes.from_json(rows) if rows else _unrecorded_classes(to, list(before_ml))
     except InputError as error:
-        return {}, [f"The edited labels have no volumes. {error}"]
+        return {"volumes_ml": {}, "tissues_ml": {}}, [f"The edited labels have no volumes. {error}"]
     values, voxel_ml = np.rint(np.nan_to_num(labels.voxels)), _voxel_ml(to, labels.grid)
     counts = {name: int(np.count_nonzero(values == v)) for v, name in classes.items() if v}
     volumes_ml = {name: count * voxel_ml for name, count in counts.items()}
@@ -51,7 +56,7 @@ def _count(to: Destination, before_ml: dict[str, float]) -> tuple[dict[str, floa
     notes = ["The volumes are of the edited labels. The verdict and any report are from before."]
     if others := np.count_nonzero(values) - sum(counts.values()):
         notes.append(f"{others * voxel_ml:.1f} mL has a value of no class, and was left out.")
-    return volumes_ml, notes
+    return {"volumes_ml": volumes_ml, "tissues_ml": classes.tissues_ml(volumes_ml)}, notes
 
 
 def _voxel_ml(to: Destination, grid: Grid) -> float:
@@ -63,10 +68,11 @@ def _voxel_ml(to: Destination, grid: Grid) -> float:
     return grid.voxel_ml
 
 
-def _classes(to: Destination, names: list[str]) -> Classes:
-    if names == list(TISSUES.values()):
-        return TISSUES
+def _unrecorded_classes(to: Destination, names: list[str]) -> Classes:
+    """Summaries of version 0.1 name the classes, but lack their values."""
+    if tuple(names) == TISSUES:
+        return TISSUE_CLASSES
     table = to.file(LABEL_TABLE) if to.file(LABEL_TABLE).exists() else to.out / LABEL_TABLE
-    if len(values := read_label_map(table) or {}) != len(names):
+    if not (listed := read_label_map(table)) or len(listed.names) != len(names):
         raise InputError(f"{table} does not list the classes {', '.join(names)}.")
-    return dict(zip(values, names, strict=True))
+    return Classes(dict(zip(listed.names, names, strict=True)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..atomic import set_aside, write_atomically
-from ..classes import Classes, class_colour
+from ..classes import Classes
 from ..errors import InputError, explain
 from ..hashing import file_checksum
 from ..threads import thread_map
@@ -113,7 +113,8 @@ def _make_way(to: Destination, new: dict[Path, str], overwrite: bool) -> list[Pa
 
 def _label_table(classes: Classes) -> bytes:
     rows = [
-        {"index": value, "name": name, "color": class_colour(value) if value else "#000000"}
-        for value, name in classes.items()
+        {"index": row.value, "name": row.name, "color": row.colour}
+        | ({"tissue": row.tissue or "n/a"} if classes.parents else {})
+        for row in classes.rows
     ]
     return table_text(rows, "\t").encode()

@@ -1,35 +1,31 @@
 """An ensemble: the members of one or more folders, and the way to segment with them."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
+from ..brain.survey import survey_scan
 from ..errors import InputError
-from ..grid.masked_scan import describe
 from ..inputs.scan import ImageSource, Scan, read_scan
 from ..members.folder import Folder, read_folders
 from ..members.member import Member
+from ..members.pool import Pool
 from ..options import STARTER, Settings
 from ..progress import Progress, Stages, silent
-from ..quality.verdict import refuse_unless_brain
+from ..recipes.features import Features
 from ..weighting.tuning import stored_power
 from .prepared_scan import PreparedScan
 from .result import Result
 
+ScanSource = ImageSource | Scan | PreparedScan
 
-class Ensemble:
-    def __init__(self, members: Sequence[Member], power: float | None = None) -> None:
-        """Members of one recipe and one set of classes. `power` replaces the recipe's p."""
-        self.members = tuple(members)
-        self.recipe = members[0].recipe
-        self.classes = members[0].classes
-        self.power = self.recipe.power if power is None else power
-        uses = Counter(member.name for member in members)
-        self.names = tuple(
-            member.name if uses[member.name] == 1 else f"{member.name} ({member.id[:6]})"
-            for member in members
-        )
+
+class Ensemble(Pool):
+    def __init__(self, members: Iterable[Member], power: float | None = None) -> None:
+        """Raises InputError for mixed recipes or classes. `power` replaces the recipe's p."""
+        super().__init__(members)
+        chosen = Settings(power=power).power
+        self.power = self.recipe.power if chosen is None else chosen
 
     @classmethod
     def load(cls, *folders: Folder) -> "Ensemble":
@@ -49,13 +45,17 @@ class Ensemble:
         return {
             "recipe": self.recipe.name,
             "recipe_version": self.recipe.version,
-            "classes": self.classes,
+            "classes": dict(self.classes),
+            "parents": self.classes.parents,
+            "shared_features": list(self.shared_features),
             "power": self.power,
             "members": [
                 {
                     "name": name,
                     "study": member.study,
                     "id": member.id,
+                    "contrasts": list(member.contrasts),
+                    "features": list(member.features),
                     "trees": len(member.forest),
                     "samples": member.settings.get("samples"),
                     "bag": len(member.bag),
@@ -67,39 +67,74 @@ class Ensemble:
 
     def prepare(
         self,
-        source: ImageSource | Scan,
+        source: ScanSource,
         settings: Settings | None = None,
         *,
         mask: ImageSource | None = None,
         exclude: ImageSource | None = None,
         progress: Progress = silent,
     ) -> PreparedScan:
-        """Do the work that no weighting changes. Of the settings, `invert` and `seed` count."""
-        settings = settings or Settings()
-        stages = Stages(progress)
-        with stages("Reading the scan", 0.0):
-            scan = read_scan(source)
-        described = describe(
-            scan, self.recipe, mask=mask, exclude=exclude, invert=settings.invert, stages=stages
-        )
-        prepared = PreparedScan(self, described, settings.seed, stages.seconds)
-        refuse_unless_brain(described, prepared.target())
-        return prepared
+        """Do the work that no weighting changes. Of the settings, `invert` and `seed` count.
+
+        A scan that any ensemble has prepared can be the source. Its mask, its inversion, its
+        survey and its features are then taken over.
+        """
+        settings, stages = settings or Settings(), Stages(progress)
+        if isinstance(source, PreparedScan):
+            self._check_shareable(source, settings, mask is not None or exclude is not None)
+            features = source.features
+        else:
+            with stages("Reading the scan", 0.0):
+                scan = read_scan(source)
+            with stages("Finding the mask", 0.1):
+                finds_brain = self.recipe.finds_brain
+                survey = survey_scan(scan, mask=mask, exclude=exclude, finds_brain=finds_brain)
+            features = Features(survey, settings.invert)
+        with stages("Computing features", 0.3):
+            return PreparedScan(self, self.power, features, settings.seed, stages.seconds)
+
+    def _check_shareable(self, other: PreparedScan, settings: Settings, has_regions: bool) -> None:
+        masked, theirs = other.masked, other.pool.recipe
+        if has_regions or (settings.invert and not other.features.invert):
+            raise InputError(
+                f"{masked.scan.name} is already prepared, so its mask, exclusion and inversion are "
+                "fixed. To change them, give the image itself."
+            )
+        if masked.mask_origin != "given" and theirs.finds_brain != self.recipe.finds_brain:
+            raise InputError(
+                f"{masked.scan.name} was prepared by the recipe {theirs.name!r}, which finds "
+                f"another mask than {self.recipe.name!r}. Give the image itself."
+            )
 
     def segment(
         self,
-        source: ImageSource | Scan,
+        source: ScanSource,
         *,
         mask: ImageSource | None = None,
         exclude: ImageSource | None = None,
         reference: ImageSource | None = None,
+        disabled: Iterable[str] = (),
+        similarity: str = Settings.similarity,
+        direction: str = Settings.direction,
+        power: float | None = Settings.power,
+        local: bool = Settings.local,
+        fusion: str = Settings.fusion,
+        invert: bool = Settings.invert,
+        exact: bool = Settings.exact,
+        seed: int = Settings.seed,
         progress: Progress = silent,
-        **options: Any,
     ) -> Result:
-        """Segment a scan, given as a path or a SimpleITK image. `options` are `Settings` fields."""
-        settings = Settings(**options)
+        """Segment a scan: a path, a SimpleITK image, or a scan that any ensemble has prepared.
+
+        `mask` is the region to segment, and `exclude` a region to leave out. `reference` holds the
+        labels that the supervised similarity needs, and `disabled` the names of members that get
+        no weight. The keywords from `similarity` to `seed` are the fields of `Settings`.
+        Raises InputError for input that cannot be used.
+        """
+        settings = Settings(similarity, direction, power, local, fusion, invert, exact, seed)
         if settings.similarity == "supervised" and reference is None:
             raise InputError("The supervised similarity needs labels. Give a reference label map.")
         prepared = self.prepare(source, settings, mask=mask, exclude=exclude, progress=progress)
         progress("Weighing the members", 0.55)
-        return prepared.fuse(prepared.weigh(settings, reference=reference), progress)
+        weighting = prepared.weigh(settings, reference=reference, disabled=disabled)
+        return prepared.fuse(weighting, progress)

@@ -1,8 +1,8 @@
 """A scan with its features and distances, which can be fused again with other weights."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import SimpleITK as sitk
@@ -11,52 +11,58 @@ from ..errors import InputError
 from ..fusion.fuse import fuse
 from ..fusion.maps import label_map, uncertainty
 from ..fusion.staple import raters, staple
-from ..grid.masked_scan import DescribedScan
 from ..inputs.labels import read_labels
 from ..inputs.scan import ImageSource
+from ..members.pool import Pool
 from ..options import Settings
 from ..progress import Progress, Stages, silent
-from ..quality.verdict import judge
-from ..threads import thread_map
+from ..quality.verdict import Judge
+from ..recipes.features import Features
+from ..threads import serial_blas, thread_map
 from ..weighting.novelty import novelty
 from ..weighting.target import Target
 from ..weighting.weigh import Blend, Labelled, weigh
 from .result import MemberWeight, Result, Weighting
 
-if TYPE_CHECKING:
-    from .ensemble import Ensemble
-
 LOCAL_SAMPLES = 10_000  # each anchor of the local weights sees only a part of the sample
 
 
 class PreparedScan:
-    def __init__(
-        self, ensemble: "Ensemble", described: DescribedScan, seed: int, seconds: dict[str, float]
-    ) -> None:
-        self.ensemble = ensemble
-        self.described = described
-        self._seed = seed
-        self._seconds = seconds
-        self._targets: dict[int, Target] = {}
+    """`Ensemble.prepare` makes one."""
 
+    def __init__(
+        self, pool: Pool, power: float, features: Features, seed: int, seconds: dict[str, float]
+    ) -> None:
+        self.pool, self.features, self.masked = pool, features, features.survey.masked
+        self._power, self._seed, self._seconds = power, seed, seconds
+        self._targets: dict[int, Target] = {}
+        self._judge = Judge(features, self.target())
+        self._judge.refuse_unless_brain()
+
+    @serial_blas()
     def weigh(
         self,
         settings: Settings,
         *,
         reference: ImageSource | None = None,
         strokes: ImageSource | None = None,
-        disabled: Collection[int] = (),
+        disabled: Iterable[str] = (),
     ) -> Weighting:
-        """Weigh the members. `strokes` labels a few voxels, and `disabled` holds member indices."""
+        """Weigh the members. `strokes` labels a few voxels, and `disabled` names members.
+
+        `invert` and `seed` stay as they were when the scan was prepared. Asking for others raises
+        InputError.
+        """
+        settings = self._as_prepared(settings)
         if reference is not None and settings.similarity != "supervised":
             raise InputError(
                 f"A reference is of no use to the {settings.similarity} similarity. "
                 "Choose the supervised similarity, or leave the reference out."
             )
-        power = self.ensemble.power if settings.power is None else settings.power
+        power = self._power if settings.power is None else settings.power
         stages = Stages()
         with stages("Weighing the members", 0):
-            weights = weigh(
+            blend = weigh(
                 self.target(LOCAL_SAMPLES if settings.local else None),
                 settings,
                 power,
@@ -65,35 +71,40 @@ class PreparedScan:
                 disabled=disabled,
             )
         self._seconds |= stages.seconds
-        weights = raters(weights) if settings.fusion == "staple" else weights
-        return self._weighting(settings, power, weights)
+        blend = raters(blend) if settings.fusion == "staple" else blend
+        return self._weighting(settings, power, blend)
 
+    @serial_blas()
     def fuse(self, weighting: Weighting, progress: Progress = silent) -> Result:
-        ensemble, described, scan = self.ensemble, self.described, self.described.scan
+        classes, masked, scan = self.pool.classes, self.masked, self.masked.scan
+        if tuple(member.name for member in weighting.members) != self.pool.names:
+            raise InputError("These are the weights of another ensemble. Weigh this one's members.")
+        weighting = replace(weighting, settings=self._as_prepared(weighting.settings))
         stages = Stages(progress)
         with stages("Fusing the forests", 0.65):
-            fused = self._fused(
-                weighting, lambda done: progress("Fusing the forests", 0.65 + 0.25 * done)
+            fused = self.probabilities(
+                weighting.blend,
+                weighting.settings,
+                advance=lambda done: progress("Fusing the forests", 0.65 + 0.25 * done),
             )
         with stages("Returning to the scan's grid", 0.9):
-            inside = described.on_input_voxels(fused)
-            labels, counts = label_map(inside, ensemble.classes)
-            sizes = (counts * scan.voxel_ml).tolist()
-            volumes = dict(zip(ensemble.classes.values(), sizes, strict=True))
+            inside = masked.on_input_voxels(fused)
+            labels, counts = label_map(inside, classes)
+            volumes = dict(zip(classes.values(), (counts * scan.voxel_ml).tolist(), strict=True))
             label_image, doubt, *probabilities = thread_map(
-                described.image, [labels, uncertainty(inside), *inside]
+                masked.image, [labels, uncertainty(inside), *inside]
             )
         with stages("Judging the result", 0.95):
-            quality, notes = judge(described, self.target(), weighting.blend.overall, volumes)
+            quality, notes = self._judge.judge(weighting.blend.overall, volumes)
         return Result(
             scan=scan,
-            recipe=ensemble.recipe,
-            classes=ensemble.classes,
+            recipe=self.pool.recipe,
+            classes=classes,
             labels=label_image,
-            probabilities=dict(zip(ensemble.classes.values(), probabilities, strict=True)),
+            probabilities=dict(zip(classes.values(), probabilities, strict=True)),
             uncertainty=doubt,
-            mask=scan.like(described.mask.view(np.uint8)),
-            mask_origin=described.mask_origin,
+            mask=scan.like(masked.mask.view(np.uint8)),
+            mask_origin=masked.mask_origin,
             weighting=weighting,
             volumes_ml=volumes,
             quality=quality,
@@ -101,64 +112,82 @@ class PreparedScan:
             seconds=self._seconds | stages.seconds,
         )
 
-    def fuse_member(self, index: int, settings: Settings) -> Result:
+    def fuse_member(self, name: str, settings: Settings) -> Result:
         """One member's own segmentation."""
-        alone = np.zeros(len(self.ensemble.members))
-        alone[index] = 1
-        weights = Blend(self.target().distances("bag"), alone)
-        return self.fuse(self._weighting(settings, self.ensemble.power, weights))
+        alone = np.zeros(len(self.pool.members))
+        alone[self.pool.index(name)] = 1
+        blend = Blend(self.target().distances("bag"), alone)
+        return self.fuse(self._weighting(settings, self._power, blend))
 
+    @serial_blas()
     def novelty(self, weighting: Weighting) -> sitk.Image:
         """Each voxel's squared distance to the nearest sample that the heavy members hold."""
-        terms = novelty(self.described.features.values, self.target(), weighting.blend.overall)
-        return self.described.image(self.described.on_input_voxels(terms[None])[0])
+        maps = self.features.maps(self.pool.shared_features)
+        terms = novelty(maps, self.pool, weighting.blend.overall)
+        return self.masked.image(self.masked.on_input_voxels(terms[None])[0])
 
+    @serial_blas()
     def target(self, samples: int | None = None) -> Target:
         """The sample that distances are measured on, by default of the recipe's size."""
-        samples = samples or self.ensemble.recipe.target_samples
+        samples = samples or self.pool.recipe.target_samples
         if samples not in self._targets:
-            rows = self.described.sample(samples, self._seed)
-            positions = self.described.volume.positions(rows).T
-            vectors = self.described.vectors(rows)
-            self._targets[samples] = Target(self.ensemble.members, vectors, positions, self._seed)
+            among = self.masked.with_signal if self.pool.recipe.ignores_background else None
+            rows = self.masked.sample(samples, self._seed, among)
+            positions = self.masked.volume.positions(rows).T
+            vectors = self.features.vectors(self.pool.features, rows)
+            self._targets[samples] = Target(self.pool, vectors, positions, self._seed)
         return self._targets[samples]
+
+    @serial_blas()
+    def probabilities(
+        self,
+        blend: Blend,
+        settings: Settings,
+        rows: np.ndarray | slice = slice(None),
+        advance: Callable[[float], None] = lambda done: None,
+    ) -> np.ndarray:
+        """(classes, rows) on the working grid. `advance` hears the share done."""
+        maps = [one[rows] for one in self.features.maps(self.pool.features)]
+        forests, exact = self.pool.forests, settings.exact
+        voters = [forests[index] for index in np.flatnonzero(blend.overall)]
+        if settings.fusion == "staple" and len(voters) > 1:
+            sample = self.target(LOCAL_SAMPLES).vectors
+            return staple(maps, voters, sample, exact=exact, advance=advance)
+        positions = self._positions[:, rows] if settings.local else None
+        return fuse(maps, forests, blend, exact=exact, positions=positions, advance=advance)
 
     @cached_property
     def _positions(self) -> np.ndarray:
-        return self.described.volume.positions()
+        return self.masked.volume.positions()
 
-    def _fused(self, weighting: Weighting, advance: Callable[[float], None]) -> np.ndarray:
-        settings, weights = weighting.settings, weighting.blend
-        values = self.described.features.values
-        forests = [member.forest for member in self.ensemble.members]
-        voters = [forests[index] for index in np.flatnonzero(weights.overall)]
-        if settings.fusion == "staple" and len(voters) > 1:
-            sample = self.target(LOCAL_SAMPLES).vectors
-            return staple(values, voters, sample, exact=settings.exact, advance=advance)
-        positions = self._positions if settings.local else None
-        return fuse(
-            values, forests, weights, exact=settings.exact, positions=positions, advance=advance
-        )
+    def _as_prepared(self, settings: Settings) -> Settings:
+        """A default stands for "as before", since it cannot be told from a value left out."""
+        invert, seed = self.features.invert, self._seed
+        for name, used in (("invert", invert), ("seed", seed)):
+            if (asked := getattr(settings, name)) not in (used, getattr(Settings, name)):
+                raise InputError(
+                    f"The scan was prepared with {name}={used}, so {name}={asked} would have no "
+                    "effect. Prepare it again with these settings."
+                )
+        return replace(settings, invert=invert, seed=seed)
 
     def _labelled(self, source: ImageSource | None) -> Labelled | None:
         if source is None:
             return None
-        described = self.described
-        checked = read_labels(source, described.scan, classes=self.ensemble.classes)
-        labels = described.label_rows(checked.indices)
-        count = self.ensemble.recipe.target_samples
-        rows = described.sample(count, self._seed, np.flatnonzero(labels >= 0))
+        masked = self.masked
+        checked = read_labels(source, masked.scan, classes=self.pool.classes)
+        labels = masked.label_rows(checked.indices)
+        count = self.pool.recipe.target_samples
+        rows = masked.sample(count, self._seed, np.flatnonzero(labels >= 0))
         if not len(rows):
             raise InputError(
-                f"{described.scan.name}: no labelled voxel lies inside the mask. "
+                f"{masked.scan.name}: no labelled voxel lies inside the mask. "
                 "Label some tissue in this scan."
             )
-        return described.vectors(rows), labels[rows]
+        return self.features.vectors(self.pool.features, rows), labels[rows]
 
-    def _weighting(self, settings: Settings, power: float, weights: Blend) -> Weighting:
-        ensemble = self.ensemble
-        count = len(ensemble.members)
-        distances = [None] * count if weights.distances is None else weights.distances.tolist()
-        studies = [member.study for member in ensemble.members]
-        members = map(MemberWeight, ensemble.names, studies, distances, weights.overall.tolist())
-        return Weighting(settings, power, tuple(members), weights)
+    def _weighting(self, settings: Settings, power: float, blend: Blend) -> Weighting:
+        studies = [member.study for member in self.pool.members]
+        distances = [None] * len(studies) if blend.distances is None else blend.distances.tolist()
+        members = map(MemberWeight, self.pool.names, studies, distances, blend.overall.tolist())
+        return Weighting(settings, power, tuple(members), blend)

@@ -70,12 +70,19 @@ class Result:
     def weights(self) -> dict[str, float]:
         return {member.name: member.weight for member in self.weighting.members}
 
+    @property
+    def tissues_ml(self) -> dict[str, float]:
+        """The volumes of CSF, GM and WM, each with the classes that are a part of it."""
+        return self.classes.tissues_ml(self.volumes_ml)
+
     def summary(self) -> dict[str, Any]:
         """The result without its images, ready for JSON."""
         import sklearn
 
         return {
             "volumes_ml": self.volumes_ml,
+            "tissues_ml": self.tissues_ml,
+            "classes": self.classes.to_json(),
             "quality": asdict(self.quality) | {"reasons": list(self.quality.reasons)},
             "notes": list(self.notes),
             "members": [asdict(member) for member in self.weighting.members],

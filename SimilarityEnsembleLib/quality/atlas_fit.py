@@ -1,18 +1,17 @@
-"""What the survey of a brain says about the scan's quality."""
+"""What the fit of the atlas to a brain says about the scan's quality."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..brain.atlas import STEP_MM, VENTRICLES, bundled_atlas
-from ..brain.survey import Survey
+from ..brain.model import BrainModel
 from ..brain.tissues import RIM, TissueModel
 from ..grid.lattice import Lattice
-from ..grid.working_volume import WorkingVolume
 
 
 @dataclass(frozen=True)
-class Findings:
+class AtlasFit:
     coverage: float
     """The share of the atlas's brain that the mask covers."""
     uneven_slices: bool
@@ -28,15 +27,15 @@ class Findings:
         return np.linalg.solve(matrix, (matrix @ indices + shift) * [[1], [1], [-1]] - shift)
 
     @classmethod
-    def of(cls, volume: WorkingVolume, survey: Survey) -> "Findings":
-        lattice = Lattice(volume, 4.0)
+    def of(cls, model: BrainModel) -> "AtlasFit":
+        lattice = Lattice(model.signal, 4.0)
         cells = lattice.share > 0
-        atlas, affine = bundled_atlas(), survey.placement.affine
+        atlas, affine = bundled_atlas(), model.placement.affine
         brain = atlas.sharp.at(affine[:, :3] @ lattice.centres(cells) + affine[:, 3:])
         cell_mm3 = abs(np.linalg.det(affine[:, :3])) * lattice.widths.prod()
         covered = brain[:, VENTRICLES:].sum(axis=1) @ lattice.share[cells] * cell_mm3
         whole = atlas.blurred.values[..., VENTRICLES:].sum(dtype=float) * (2 * STEP_MM) ** 3
-        return cls(float(covered / whole), survey.uneven_slices, _likeness(survey.tissues), affine)
+        return cls(float(covered / whole), model.uneven_slices, _likeness(model.tissues), affine)
 
 
 def _likeness(tissues: TissueModel) -> float:

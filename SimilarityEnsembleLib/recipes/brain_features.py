@@ -1,27 +1,23 @@
-"""The default recipe's 14 features: intensities on the scan's own tissue scale, and the atlas."""
-
-from dataclasses import replace
+"""Intensities on the scan's own tissue scale, and the atlas at each voxel."""
 
 import numpy as np
 
 from ..brain.atlas import bundled_atlas
-from ..brain.survey import Survey, survey_brain
+from ..brain.survey import Survey
 from ..brain.tissues import tissue_priors
 from ..grid.derivatives import gradient_magnitude
 from ..grid.lattice import Lattice
 from ..grid.separable import smooth
-from ..grid.working_volume import WorkingVolume
-from ..quality.atlas_fit import Findings
-from ..threads import thread_map
-from .features import Features
 
-NAMES = (
+APPEARANCE = (
     "intensity",
     "smoothed intensity",
     "gradient",
     "local contrast",
     "mask density",
-    "contrast",
+    "contrast code",
+)
+ATLAS = (
     *("rim prior", "ventricle prior", "cortex prior", "nuclei prior", "white matter prior"),
     *("atlas height", "atlas depth", "atlas distance from midline"),
 )
@@ -30,27 +26,21 @@ LIMIT = 6.0  # of the intensity, so that a few bright vessels cannot rule a dist
 POSITION_MM = 50.0
 
 
-def brain_features(volume: WorkingVolume, invert: bool) -> Features:
-    # A loose mask on a stripped scan holds background, which must not pass for dark tissue.
-    signal = replace(volume, mask=volume.intensities > 0)
-    survey, spacing = survey_brain(signal), volume.grid.spacing_mm
-    values = np.empty((len(NAMES), len(volume.voxels)), np.float32)
-
-    def appearance() -> None:
-        fluid, grey, white = survey.tissues.levels()
-        # Outside the mask lies CSF, so that a tight mask and a loose one give the same features.
-        image = np.where(signal.mask, survey.corrected, np.float32(fluid))
-        image = on_tissue_scale(image, fluid, grey, white, survey.tissues.spread())
-        image *= -1 if invert else 1
-        values[0] = volume.rows(image)
-        smoothed = smooth(image, 1.0, spacing)
-        values[1], values[2] = volume.rows(smoothed), gradient_magnitude(smoothed, volume)
-        values[3] = values[0] - volume.rows(smooth(image, 2.0, spacing))
-        values[4] = volume.rows(smooth(volume.mask, 2.0, spacing))
-        values[5] = contrast_code(fluid, grey, white) * (-1 if invert else 1)
-
-    thread_map(lambda task: task(), [appearance, lambda: _atlas_maps(volume, survey, values[6:])])
-    return Features(values, Findings.of(signal, survey))
+def appearance_maps(survey: Survey, invert: bool) -> np.ndarray:
+    volume, model, sign = survey.masked.volume, survey.model, -1 if invert else 1
+    spacing, (fluid, grey, white) = volume.grid.spacing_mm, model.tissues.levels()
+    # Outside the mask lies CSF, so that a tight mask and a loose one give the same features.
+    image = np.where(model.signal.mask, model.corrected, np.float32(fluid))
+    image = on_tissue_scale(image, fluid, grey, white, model.tissues.spread())
+    image *= sign
+    values = np.empty((len(APPEARANCE), len(volume.voxels)), np.float32)
+    values[0] = volume.rows(image)
+    smoothed = smooth(image, 1.0, spacing)
+    values[1], values[2] = volume.rows(smoothed), gradient_magnitude(smoothed, volume)
+    values[3] = values[0] - volume.rows(smooth(image, 2.0, spacing))
+    values[4] = volume.rows(smooth(model.signal.mask, 2.0, spacing))
+    values[5] = contrast_code(fluid, grey, white) * sign
+    return values
 
 
 def on_tissue_scale(
@@ -80,14 +70,17 @@ def contrast_code(fluid: float, grey: float, white: float) -> float:
     return (1.5 + 0.4 * float(np.log(np.clip(standing_out, 2, 12)))) * (1 if white > grey else -1)
 
 
-def _atlas_maps(volume: WorkingVolume, survey: Survey, out: np.ndarray) -> None:
-    """Fill the five priors and the three coordinates. They are smooth, so a lattice will do."""
+def atlas_maps(survey: Survey, invert: bool) -> np.ndarray:
+    """The five priors and the three coordinates. They are smooth, so a lattice will do."""
+    volume = survey.masked.volume
     lattice = Lattice(volume, 2.0)
     cells = lattice.smooth(lattice.share > 0, 1.5) > 0.002
-    points = survey.placement(lattice.centres(cells))
+    points = survey.model.placement(lattice.centres(cells))
     maps = [*tissue_priors(bundled_atlas().sharp.at(points)), *(points / POSITION_MM)]
     coarse = np.zeros(cells.shape, np.float32)
-    for row, values in zip(out, maps, strict=True):
-        coarse[cells] = values
+    values = np.empty((len(ATLAS), len(volume.voxels)), np.float32)
+    for row, on_cells in zip(values, maps, strict=True):
+        coarse[cells] = on_cells
         row[:] = volume.rows(lattice.expand(coarse))
-    np.abs(out[-1], out=out[-1])
+    np.abs(values[-1], out=values[-1])
+    return values

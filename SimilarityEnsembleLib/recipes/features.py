@@ -1,15 +1,56 @@
-"""What a recipe makes of a volume."""
+"""Every feature by its name, and one scan's values of them.
 
+A name stands for a meaning, on which stored members rely. A new meaning takes a new name.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..quality.atlas_fit import Findings
+from ..brain.survey import Survey
+from ..grid.sampling import vectors_at
+from ..threads import thread_map
+from .brain_features import APPEARANCE, ATLAS, appearance_maps, atlas_maps
+from .paper_features import PAPER_FEATURES, paper_maps
 
 
 @dataclass(frozen=True)
+class Family:
+    """Features that are computed together."""
+
+    names: tuple[str, ...]
+    compute: Callable[[Survey, bool], np.ndarray]
+    """Takes the survey and whether to invert, and gives float32 (names, rows)."""
+
+
+FAMILIES = [
+    Family(APPEARANCE, appearance_maps),
+    Family(ATLAS, atlas_maps),
+    Family(PAPER_FEATURES, paper_maps),
+]
+
+
+def is_known(name: str) -> bool:
+    return any(name in family.names for family in FAMILIES)
+
+
 class Features:
-    values: np.ndarray
-    """float32 (features, voxels). The first feature is the normalised intensity."""
-    findings: Findings | None = None
-    """From a recipe that places the atlas."""
+    """One scan's features. Each is computed once, for the first ensemble that reads it."""
+
+    def __init__(self, survey: Survey, invert: bool = False) -> None:
+        self.survey, self.invert = survey, invert
+        self._maps: dict[str, np.ndarray] = {}
+
+    def maps(self, names: Sequence[str]) -> list[np.ndarray]:
+        """For each name, its float32 value at every row of the masked scan."""
+        missing = set(names) - self._maps.keys()
+        if families := [family for family in FAMILIES if missing.intersection(family.names)]:
+            computed = thread_map(lambda f: f.compute(self.survey, self.invert), families)
+            for family, values in zip(families, computed, strict=True):
+                self._maps.update(zip(family.names, values, strict=True))
+        return [self._maps[name] for name in names]
+
+    def vectors(self, names: Sequence[str], rows: np.ndarray) -> np.ndarray:
+        """float32 (rows, names)."""
+        return vectors_at(self.maps(names), rows)

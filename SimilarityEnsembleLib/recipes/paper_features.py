@@ -2,14 +2,22 @@
 
 import numpy as np
 
+from ..brain.survey import Survey
 from ..grid.derivatives import gradient_magnitude, laplacian
 from ..grid.n4 import n4_corrected
 from ..grid.separable import smooth
-from ..grid.working_volume import WorkingVolume
 from ..threads import thread_map
-from .features import Features
 
 SCALES_MM = (1.0, 2.0, 3.0)
+PAPER_FEATURES = (
+    "percentile intensity",
+    *(
+        f"percentile {kind} at {scale:g} mm"
+        for scale in SCALES_MM
+        for kind in ("intensity", "gradient", "Laplacian")
+    ),
+    *("superior position", "posterior position", "left position"),
+)
 
 
 def match_percentiles(values: np.ndarray) -> np.ndarray:
@@ -18,10 +26,11 @@ def match_percentiles(values: np.ndarray) -> np.ndarray:
     return ((values - low) / ((high - low) or np.ptp(values) or 1)).astype(np.float32)
 
 
-def paper_features(volume: WorkingVolume, invert: bool) -> Features:
+def paper_maps(survey: Survey, invert: bool) -> np.ndarray:
     """Intensity; then smoothed intensity, gradient and |Laplacian| at each scale; then position."""
+    volume = survey.masked.volume
     corrected = n4_corrected(volume)
-    values = np.empty((13, len(corrected)), np.float32)
+    values = np.empty((len(PAPER_FEATURES), len(corrected)), np.float32)
     values[0] = match_percentiles(-corrected if invert else corrected)
     image = volume.paint(values[0])
 
@@ -35,4 +44,4 @@ def paper_features(volume: WorkingVolume, invert: bool) -> Features:
         values[3 + 3 * task] = np.abs(laplacian(smoothed, volume))
 
     thread_map(fill, range(len(SCALES_MM) + 1))
-    return Features(values)
+    return values

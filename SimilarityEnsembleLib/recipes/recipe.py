@@ -1,26 +1,20 @@
-"""Recipes: everything that members must share to be fused.
+"""Recipes: which features a new member reads, how its forest is grown, and how it is weighed."""
 
-Stored members depend on a released recipe's features. Change them only under a new version.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..errors import InputError
-from ..grid.working_volume import WorkingVolume
 from ..options import DEFAULT_POWER
-from .brain_features import NAMES, brain_features
-from .features import Features
-from .paper_features import paper_features
+from .brain_features import APPEARANCE, ATLAS
+from .paper_features import PAPER_FEATURES
 
 
 @dataclass(frozen=True)
 class Recipe:
     name: str
     version: int
-    describe: Callable[[WorkingVolume, bool], Features]
-    """Takes the volume, and whether to invert it."""
-    feature_count: int
+    """Raised when new members would differ. Members of earlier versions still pool with them."""
+    features: tuple[str, ...]
+    """The first is a normalised intensity."""
     samples: int
     least_class_samples: int
     """A class with fewer samples, such as a small lesion, is sampled again up to this."""
@@ -32,15 +26,18 @@ class Recipe:
     power: float
     ignores_far_members: bool
     """Whether equation 1's d_max is replaced by a horizon that the nearest member sets."""
-    brain: bool
+    ignores_background: bool
+    """Whether the target's sample leaves out voxels that are 0, as in a loose mask."""
+    finds_brain: bool
     """Whether scans are heads, to be stripped if they are not already."""
+    uses_atlas: bool
+    """Whether the atlas is fitted to the brain, and so can be asked how well it fits."""
 
 
 PAPER = Recipe(
     name="paper",
     version=1,
-    describe=paper_features,
-    feature_count=13,
+    features=PAPER_FEATURES,
     samples=10_000,
     least_class_samples=0,
     trees=100,
@@ -50,7 +47,9 @@ PAPER = Recipe(
     target_samples=10_000,
     power=10.0,
     ignores_far_members=False,
-    brain=True,
+    ignores_background=False,
+    finds_brain=True,
+    uses_atlas=False,
 )
 
 GENERAL = replace(
@@ -64,14 +63,13 @@ GENERAL = replace(
     target_samples=3000,
     power=3.0,
     ignores_far_members=True,
-    brain=False,
+    finds_brain=False,
 )
 
 BRAIN = Recipe(
     name="brain",
     version=1,
-    describe=brain_features,
-    feature_count=len(NAMES),
+    features=(*APPEARANCE, *ATLAS),
     samples=20_000,
     least_class_samples=300,
     trees=24,
@@ -81,7 +79,9 @@ BRAIN = Recipe(
     target_samples=3000,
     power=DEFAULT_POWER,
     ignores_far_members=True,
-    brain=True,
+    ignores_background=True,
+    finds_brain=True,
+    uses_atlas=True,
 )
 
 RECIPES = {recipe.name: recipe for recipe in (BRAIN, GENERAL, PAPER)}

@@ -23,9 +23,20 @@ class Simulated:
     thickness_mm: float
 
     @property
+    def family(self) -> str:
+        """T1, T2, PD or FLAIR."""
+        return CONTRASTS[self.contrast].family
+
+    @property
+    def has_tissues_in_order(self) -> bool:
+        """Thick slices can mix so much dark CSF into a faint FLAIR's cortex that WM is brighter."""
+        image, labels = map(sitk.GetArrayViewFromImage, (self.image, self.labels))
+        grey, white = (np.median(image[labels == value]) for value in (2, 3))
+        return bool(white > grey) == (self.family == "T1")
+
+    @property
     def description(self) -> str:
-        family = CONTRASTS[self.contrast].family
-        sequence = family if family == self.contrast else f"{family} {self.contrast}"
+        sequence = self.family if self.family == self.contrast else f"{self.family} {self.contrast}"
         return f"{sequence}, {self.thickness_mm:g} mm"
 
 

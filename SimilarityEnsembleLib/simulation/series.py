@@ -24,13 +24,21 @@ class Entry:
 
     @property
     def study(self) -> str:
-        return f"Simulated {CONTRASTS[self.scan.contrast].family}"
+        return f"Simulated {self.scan.family}"
 
 
 def series(
-    label_maps: Sequence[Path], per_map: int, contrasts: Sequence[str], seed: int
+    label_maps: Sequence[Path],
+    per_map: int,
+    contrasts: Sequence[str],
+    seed: int,
+    *,
+    in_order: bool = False,
 ) -> Iterator[Entry]:
-    """`per_map` scans of each label map, taking the contrasts, and their thicknesses, in turn."""
+    """`per_map` scans of each label map, taking the contrasts, and their thicknesses, in turn.
+
+    With `in_order`, a scan is drawn again until its tissues have its contrast's order.
+    """
     if unknown := set(contrasts) - set(CONTRASTS):
         raise InputError(f"Unknown contrast {min(unknown)!r}. Use {', '.join(CONTRASTS)}.")
     for number, path in enumerate(label_maps):
@@ -41,4 +49,6 @@ def series(
             thickness = thicknesses[(turn + which) % len(thicknesses)]
             rng = np.random.default_rng([seed, index])
             scan = simulate_scan(anatomy, contrasts[which], rng, thickness_mm=thickness)
+            while in_order and not scan.has_tissues_in_order:
+                scan = simulate_scan(anatomy, contrasts[which], rng, thickness_mm=thickness)
             yield Entry(scan, f"anatomy {number + 1:02}")

@@ -11,7 +11,7 @@ from ..brain.atlas import ATLAS_FILE
 from ..members.file import member_bytes
 from ..members.folder import member_files, member_path
 from ..members.training import train_member
-from ..options import CONTRAST_NAMES
+from ..options import SEQUENCE_NAMES
 from ..resources import STARTER_FOLDER
 from .anatomy import Anatomy
 from .atlas_building import build_atlas
@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument(
         "--atlas",
         action="store_true",
-        help="rebuild the atlas first; a changed atlas needs a new version of the brain recipe",
+        help="rebuild the atlas first; stored brain members rely on it",
     )
     arguments = parser.parse_args()
     label_maps = sorted(arguments.anatomies.glob("*.nii.gz"))[:TRAINING_ANATOMIES]
@@ -36,10 +36,16 @@ def main() -> None:
     if arguments.atlas:
         atlas = build_atlas([Anatomy.read(path) for path in label_maps])
         np.savez_compressed(ATLAS_FILE, levels=atlas.levels)
-    entries = series(label_maps, len(CONTRAST_NAMES), CONTRAST_NAMES, SEED)
+    entries = series(label_maps, len(SEQUENCE_NAMES), SEQUENCE_NAMES, SEED, in_order=True)
     members = [
-        train_member(entry.scan.image, entry.scan.labels, study=entry.study, name=entry.name)
-        for entry in tqdm(entries, total=len(label_maps) * len(CONTRAST_NAMES), unit="member")
+        train_member(
+            entry.scan.image,
+            entry.scan.labels,
+            contrast=entry.scan.family,
+            study=entry.study,
+            name=entry.name,
+        )
+        for entry in tqdm(entries, total=len(label_maps) * len(SEQUENCE_NAMES), unit="member")
     ]
     for path in member_files(STARTER_FOLDER):
         path.unlink()

@@ -10,6 +10,7 @@ from ..atomic import write_atomically
 from ..errors import InputError
 from ..members.folder import Folder, folder_path, read_folders
 from ..members.member import Member
+from ..members.pool import Pool
 from ..options import Settings
 from ..resources import STARTER_FOLDER
 from ..threads import thread_map
@@ -34,23 +35,22 @@ def best_power(members: Sequence[Member]) -> float:
     errors = np.zeros(len(POWERS))
     for held_out, source in zip(members, sources, strict=True):
         others = [members[index] for index in np.flatnonzero(sources != source).tolist()]
-        errors += _errors_by_power(held_out, others)
+        # Only those can vote on its samples that read no feature which it lacks.
+        if voters := [other for other in others if set(other.features) <= set(held_out.features)]:
+            errors += _errors_by_power(held_out, Pool(voters))
     # Among equally good powers, take the one nearest to the recipe's.
     ties = np.abs(np.array(POWERS) - members[0].recipe.power)
     return POWERS[np.lexsort((ties, errors.round(6)))[0]]
 
 
-def _errors_by_power(held_out: Member, others: Sequence[Member]) -> list[float]:
-    labelled = held_out.bag_labels >= 0
-    vectors = held_out.bag[labelled][:SAMPLES].astype(np.float32)
-    labels = held_out.bag_labels[labelled][:SAMPLES]
+def _errors_by_power(held_out: Member, pool: Pool) -> list[float]:
+    bag, labelled = held_out.bag_of(pool.features), held_out.bag_labels >= 0
+    vectors, labels = bag[labelled][:SAMPLES], held_out.bag_labels[labelled][:SAMPLES]
     if not len(labels):
         return [0.0] * len(POWERS)
-    sample = held_out.bag[:SAMPLES].astype(np.float32)
-    distances = Target(others, sample, np.empty((0, 3)), seed=0).distances("bag")
-    votes = np.array(thread_map(lambda member: member.forest.predict(vectors), others))
-    everyone = np.ones(len(others), bool)
-    weights = [recipe_weights(distances, everyone, p, held_out.recipe, "bag") for p in POWERS]
+    distances = Target(pool, bag[:SAMPLES], np.empty((0, 3)), seed=0).distances("bag")
+    votes = np.array(thread_map(lambda forest: forest.predict(vectors), pool.forests))
+    weights = [recipe_weights(distances, pool.enabled(()), p, pool, "bag") for p in POWERS]
     return [float(np.mean(np.einsum("m,msc->sc", w, votes).argmax(1) != labels)) for w in weights]
 
 

@@ -1,13 +1,14 @@
 """From a target and the settings to one weight for each member."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import InputError
+from ..members.member import Member
+from ..members.pool import Pool
 from ..options import Settings
-from ..recipes.recipe import Recipe
 from .equations import weights_from
 from .local import anchor_distances, anchor_shares
 from .target import Target
@@ -21,6 +22,8 @@ STROKE_TRUST = 200  # this many painted voxels count as much as the bag distance
 
 @dataclass(frozen=True)
 class Blend:
+    """How much each member counts in the fusion, as arrays."""
+
     distances: np.ndarray | None
     """(members,), or None for uniform weights."""
     overall: np.ndarray
@@ -36,10 +39,11 @@ def weigh(
     *,
     reference: Labelled | None = None,
     strokes: Labelled | None = None,
-    disabled: Collection[int] = (),
+    disabled: Iterable[str] = (),
 ) -> Blend:
-    measure, recipe = settings.similarity, target.recipe
-    enabled = np.array([index not in disabled for index in range(len(target.members))])
+    """`disabled` names the members that are switched off."""
+    measure, pool = settings.similarity, target.pool
+    enabled = pool.enabled(disabled)
     if not enabled.any():
         raise InputError("Every member is switched off. Switch at least one on.")
     if strokes is not None and measure != "bag":
@@ -47,12 +51,12 @@ def weigh(
     factor = 1.0 if strokes is None else _stroke_factors(target, strokes, enabled)
     if measure in ("uniform", "clustering"):
         # Neither can tell T1 from T2, so the bag distance picks the contrast for them.
-        contrast, alike = _contrast_found(target, enabled)
-        enabled = alike if recipe.ignores_far_members else enabled
+        nearest, alike = _contrast_found(target, enabled)
+        enabled = alike if pool.recipe.ignores_far_members else enabled
     if measure == "uniform":
         return Blend(None, enabled / enabled.sum())
     if measure == "clustering":
-        distances = target.clustering_distances(contrast)
+        distances = target.clustering_distances(nearest)
     elif measure == "supervised":
         if reference is None:
             raise InputError("The supervised similarity needs labels. Give a reference label map.")
@@ -60,39 +64,39 @@ def weigh(
     else:
         distances = target.distances(measure, settings.direction) * factor
     if not settings.local:
-        return Blend(distances, recipe_weights(distances, enabled, power, recipe, measure))
+        return Blend(distances, recipe_weights(distances, enabled, power, pool, measure))
     nearby = anchor_distances(target.terms(measure), target.positions) * factor
-    anchors = np.array([recipe_weights(row, enabled, power, recipe, measure) for row in nearby])
+    anchors = np.array([recipe_weights(row, enabled, power, pool, measure) for row in nearby])
     overall = anchor_shares(target.positions).mean(axis=0, dtype=float) @ anchors
     return Blend(distances, overall / overall.sum(), anchors)
 
 
 def recipe_weights(
-    distances: np.ndarray, enabled: np.ndarray, power: float, recipe: Recipe, measure: str
+    distances: np.ndarray, enabled: np.ndarray, power: float, pool: Pool, measure: str
 ) -> np.ndarray:
     """Equation 1 among the enabled members, with the recipe's choice of d_max."""
     horizon = None
-    if recipe.ignores_far_members:
+    if pool.recipe.ignores_far_members:
         nearest = distances[enabled].min()
         # A divergence has no natural zero to double from, so its reach is one nat a feature.
-        horizon = nearest + (recipe.feature_count if measure == "divergence" else nearest)
+        horizon = nearest + (len(pool.shared_features) if measure == "divergence" else nearest)
     weights = np.zeros(len(distances))
     weights[enabled] = weights_from(distances[enabled], power, horizon)
     return weights
 
 
-def _contrast_found(target: Target, enabled: np.ndarray) -> tuple[tuple[int, ...], np.ndarray]:
-    """The nearest member's order of class intensities, and the enabled members that share it."""
-    contrasts = [member.contrast for member in target.members]
-    candidates = np.flatnonzero(enabled)
-    found = contrasts[candidates[0]]
-    if all(contrasts[index] == found for index in candidates):
-        return found, enabled
+def _contrast_found(target: Target, enabled: np.ndarray) -> tuple[Member, np.ndarray]:
+    """The nearest member, and the enabled members whose tissues have its order of brightness."""
+    members, classes = target.pool.members, target.pool.classes
+    levels = [m.tissue_levels(classes) if classes.cover_brain else m.levels for m in members]
+    orders = np.argsort(levels, axis=1, kind="stable")
     distances = np.where(enabled, target.distances("bag"), np.inf)
-    found = contrasts[distances.argmin()]
-    # A member with hardly any contrast can share the order by chance, but is then far away.
-    near = distances <= OTHER_CONTRAST * distances.min()
-    return found, near & [contrast == found for contrast in contrasts]
+    nearest = int(distances.argmin())
+    alike = enabled & (orders == orders[nearest]).all(axis=1)
+    if (alike != enabled).any():
+        # A member with hardly any contrast can share the order by chance, but is then far away.
+        alike &= distances <= OTHER_CONTRAST * distances.min()
+    return members[nearest], alike
 
 
 def _stroke_factors(target: Target, strokes: Labelled, enabled: np.ndarray) -> np.ndarray:
@@ -103,10 +107,10 @@ def _stroke_factors(target: Target, strokes: Labelled, enabled: np.ndarray) -> n
     every class counts equally, painted or not.
     """
     vectors, labels = strokes
-    recipe = target.recipe
-    weights = recipe_weights(target.distances("bag"), enabled, recipe.power, recipe, "bag")
-    voters = [(w, m) for w, m in zip(weights, target.members, strict=True) if w > 0]
-    consensus = np.argmax(sum(w * m.forest.predict(target.vectors) for w, m in voters), axis=1)
+    pool = target.pool
+    weights = recipe_weights(target.distances("bag"), enabled, pool.recipe.power, pool, "bag")
+    voters = [(w, f) for w, f in zip(weights, pool.forests, strict=True) if w > 0]
+    consensus = np.argmax(sum(w * f.predict(target.vectors) for w, f in voters), axis=1)
     painted, elsewhere = target.errors(vectors, labels), target.errors(target.vectors, consensus)
     by_class = [
         painted[:, labels == c].mean(axis=1)

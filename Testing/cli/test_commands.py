@@ -12,6 +12,7 @@ from phantoms import write_phantom
 from PIL import Image
 
 from SimilarityEnsembleLib import Ensemble, Settings
+from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.cli import build_parser
 from SimilarityEnsembleLib.cli.common import progress_bar, say, settings_from
 from SimilarityEnsembleLib.members.folder import add_member
@@ -58,11 +59,11 @@ def test_segment_writes_what_python_returns(a_scan_and_labels, a_models_folder, 
 
 def test_other_classes_get_safe_file_names_and_their_own_table(a_result, tmp_path):
     write_result(a_result, tmp_path, "first")
-    classes = {1: "../x", 2: "X", 3: "脑"}
+    classes = Classes({1: "../x", 2: "X", 3: "脑"})
     probabilities = dict(zip(classes.values(), a_result.probabilities.values(), strict=True))
-    paths = write_result(
-        replace(a_result, classes=classes, probabilities=probabilities), tmp_path, "b"
-    )
+    volumes = dict.fromkeys(classes.values(), 1.0)
+    other = replace(a_result, classes=classes, probabilities=probabilities, volumes_ml=volumes)
+    paths = write_result(other, tmp_path, "b")
     assert {path.parent for path in paths} == {tmp_path}
     assert len({path.name.lower() for path in paths if "probseg" in path.name}) == 3
     assert "CSF" in (tmp_path / "dseg.tsv").read_text()
@@ -95,7 +96,7 @@ def bad_inputs(tmp_path_factory, a_models_folder, an_ensemble):
     shutil.copytree(a_models_folder, folder / "good")
     shutil.copytree(a_models_folder, folder / "broken")
     next((folder / "broken").iterdir()).write_bytes(b"PK")
-    other = replace(an_ensemble.members[0], id="0" * 20, classes={1: "a", 2: "b", 3: "c"})
+    other = replace(an_ensemble.members[0], id="0" * 20, classes=Classes({1: "a", 2: "b", 3: "c"}))
     add_member(other, folder / "classes")
     return folder
 
@@ -141,8 +142,8 @@ def test_the_process_exits_with_the_status_and_no_traceback(tmp_path):
 
 def test_inspect_lists_the_members_as_text_or_json(a_models_folder, capsys):
     assert run("inspect", a_models_folder) == 0
-    assert ["T2", "4", "west", "100"] in [
-        s.split()[:4] for s in capsys.readouterr().out.splitlines()
+    assert ["T2", "4", "west", "T2", "13", "100"] in [
+        s.split()[:6] for s in capsys.readouterr().out.splitlines()
     ]
     assert run("inspect", a_models_folder, "--json") == 0
     assert len(json.loads(capsys.readouterr().out)["members"]) == 4

@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from command_line import contents, edit_labels, lock, summary, table, white_ml
+from command_line import contents, edit_labels, lock, run, summary, table, white_ml
 from inputs.writers import nifti, voxels_and_affine
-from phantoms import RELEASED
+from phantoms import RELEASED, with_lesion, write_phantom
 
 from SimilarityEnsembleLib import Ensemble, InputError
+from SimilarityEnsembleLib.inputs.label_maps import read_label_map
 from SimilarityEnsembleLib.outputs.files import write_result
 
 
@@ -225,3 +226,24 @@ def test_two_writers_of_one_result_take_turns(coarse_models, a_manifest, a_copy)
     for name, checksum in summary(a_copy, "s0")["files"].items():
         assert hashlib.sha256((a_copy / name).read_bytes()).hexdigest() == checksum
     assert float(table(a_copy)["s0"]["WM_ml"]) == round(white_ml(a_copy / "s0_dseg.nii.gz"), 3)
+
+
+def test_a_parts_tissue_goes_from_the_label_map_to_the_files_and_follows_edits(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    image, labels = write_phantom(tmp_path, "scan", spacing_mm=6)
+    sitk.WriteImage(with_lesion(sitk.ReadImage(labels)), labels)
+    Path("m.csv").write_text(f"image,labels\n{image.name},{labels.name}")
+    Path("classes.csv").write_text("value,name,tissue\n1,CSF,\n2,GM,\n3,WM,\n4,lesion,WM")
+    assert run("train", "m.csv", "-o", "models", "--label-map", "classes.csv") == 0
+    assert run("segment", "m.csv", "-o", "out", "--models", "models") == 0
+    assert read_label_map("out/dseg.tsv") == read_label_map("classes.csv")
+    before, written = summary(Path("out"), "scan"), "out/scan_dseg.nii.gz"
+    white, lesion = (before["volumes_ml"][name] for name in ("WM", "lesion"))
+    assert (lesion > 20, before["tissues_ml"]["WM"]) == (True, white + lesion)
+
+    sitk.WriteImage(sitk.ChangeLabel(sitk.ReadImage(written), {2: 4}), written)
+    assert run("segment", "m.csv", "-o", "out", "--models", "models") == 0
+    after, grey = summary(Path("out"), "scan")["tissues_ml"], before["volumes_ml"]["GM"]
+    assert (after["GM"], after["WM"]) == (0, pytest.approx(white + lesion + grey))

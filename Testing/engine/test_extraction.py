@@ -3,7 +3,7 @@ import pytest
 import SimpleITK as sitk
 from phantoms import agreement
 
-from SimilarityEnsembleLib.brain.stripped import brain_mask
+from SimilarityEnsembleLib.brain.survey import survey_scan
 from SimilarityEnsembleLib.inputs.scan import read_scan
 from SimilarityEnsembleLib.resources import SAMPLE_SCAN
 
@@ -15,9 +15,9 @@ def dice(first, second):
 
 
 def extracted(image):
-    mask, origin = brain_mask(read_scan(image))
-    assert origin == "extracted"
-    return mask
+    masked = survey_scan(read_scan(image)).masked
+    assert masked.mask_origin == "extracted"
+    return masked.mask
 
 
 def test_a_whole_head_gives_a_brain_of_the_right_size(a_head_result):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from phantoms import phantom, write_phantom
 
 from SimilarityEnsembleLib import Ensemble, InputError, train_member
+from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.members.file import member_bytes, read_member
 from SimilarityEnsembleLib.members.folder import add_member, member_files
 from SimilarityEnsembleLib.members.training import fit_forest
@@ -86,7 +87,12 @@ def test_unlabelled_voxels_are_not_trained_on_and_classes_come_from_the_labels()
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format": 2}, "too new"),
+        ({"format": 3}, "too new"),
+        ({"features": ["texture"]}, "'texture', which is unknown or too new"),
+        ({"contrasts": ["SWI"]}, "too new"),
+        ({"features": ["intensity"] * 13}, "damaged"),
+        ({"features": []}, "damaged"),
+        ({"parents": {"WM": "bone"}}, "damaged"),
         ({"recipe_version": 99}, "too new"),
         ({"recipe": "secret"}, "unknown"),
         ({"classes": [[1, "a"], [2, "b"]]}, "damaged"),
@@ -145,7 +151,7 @@ json_values = st.recursive(
 
 
 @settings(max_examples=200)
-@given(which=st.integers(0, 11), value=json_values)
+@given(which=st.integers(0, 14), value=json_values)
 def test_a_header_of_any_shape_never_crashes_the_reader(a_small_member, a_path, which, value):
     key = list(json.loads(entries_of(a_small_member)["member.json"]))[which]
     is_refused_or_works(write_entries(a_path, with_header(a_small_member, **{key: value})))
@@ -168,7 +174,9 @@ def test_an_empty_or_missing_folder_is_refused(tmp_path):
 def test_mixed_recipes_or_classes_are_refused(a_small_member, a_models_folder, tmp_path):
     with pytest.raises(InputError, match="Mixed recipes"):
         Ensemble.load(a_models_folder, "starter")
-    add_member(replace(a_small_member, id="other", classes={1: "a", 2: "b", 3: "c"}), tmp_path)
+    add_member(
+        replace(a_small_member, id="other", classes=Classes({1: "a", 2: "b", 3: "c"})), tmp_path
+    )
     with pytest.raises(InputError, match="Mixed classes"):
         Ensemble.load(a_models_folder, tmp_path)
     with pytest.raises(InputError, match="Mixed classes"):

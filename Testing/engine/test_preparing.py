@@ -1,6 +1,3 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -9,40 +6,23 @@ from hypothesis import strategies as st
 from phantoms import phantom
 from scipy import ndimage
 
-from SimilarityEnsembleLib import Ensemble
 from SimilarityEnsembleLib.brain.slice_jumps import even_slices
+from SimilarityEnsembleLib.brain.survey import survey_scan
 from SimilarityEnsembleLib.grid.derivatives import gradient_magnitude, laplacian
-from SimilarityEnsembleLib.grid.masked_scan import describe
 from SimilarityEnsembleLib.grid.n4 import n4_corrected
 from SimilarityEnsembleLib.grid.sampling import draw
 from SimilarityEnsembleLib.grid.separable import smooth
 from SimilarityEnsembleLib.grid.working_grid import WorkingGrid
 from SimilarityEnsembleLib.grid.working_volume import WorkingVolume
 from SimilarityEnsembleLib.inputs.scan import read_scan
-from SimilarityEnsembleLib.members.file import member_bytes
-from SimilarityEnsembleLib.members.training import train_member
 from SimilarityEnsembleLib.recipes.brain_features import on_tissue_scale
 from SimilarityEnsembleLib.recipes.paper_features import match_percentiles
-from SimilarityEnsembleLib.recipes.recipe import RECIPES
-from SimilarityEnsembleLib.resources import SAMPLE_SCAN
-
-# Each feature's mean and SD on the sample scan. These pin what stored members depend on, so a
-# change here needs a new version of the recipe.
-PINNED = json.loads(Path(__file__).with_name("pinned_features.json").read_bytes())
 
 
 def volume_of(array, spacing_xyz):
     image = sitk.GetImageFromArray(array.astype(np.float32))
     image.SetSpacing(spacing_xyz)
     return WorkingVolume.of(image, array > 0)
-
-
-@pytest.mark.parametrize("recipe", RECIPES.values(), ids=list(RECIPES))
-def test_a_recipes_features_stay_as_released(recipe):
-    scan = read_scan(sitk.ReadImage(SAMPLE_SCAN)[::2, ::2, ::2])
-    values = describe(scan, recipe).features.values
-    measured = [values.mean(axis=1, dtype=float), values.std(axis=1, dtype=float)]
-    np.testing.assert_allclose(measured, PINNED[f"{recipe.name} {recipe.version}"], 0.01, 0.004)
 
 
 def test_percentiles_4_and_96_become_0_and_1():
@@ -103,6 +83,20 @@ def test_the_grid_is_the_same_however_the_voxels_are_stored(order, signs):
     np.testing.assert_array_equal(grid.to_input(grid.to_working(voxels)), voxels)
 
 
+@given(st.tuples(*[st.integers(0, 6)] * 3), st.sampled_from([(1, 2, 3), (0.5, 0.5, 1)]))
+def test_an_offset_leads_from_a_parts_grid_to_the_same_place_on_the_wholes(corner, spacing):
+    ramps = np.indices((24, 24, 24)).astype(np.float32)
+    image = sitk.Flip(sitk.Image((24, 24, 24), sitk.sitkFloat32), (True, False, False))
+    image.SetSpacing(spacing)
+    part = np.zeros((24, 24, 24), bool)
+    part[tuple(slice(2 + start, 12 + start) for start in corner)] = True
+    whole, own = (WorkingGrid.around(region, image) for region in (np.ones_like(part), part))
+    there = (own.offset_in(whole) + 2)[:, None]
+    for ramp in ramps:
+        found = ndimage.map_coordinates(whole.to_working(ramp), there, order=1)[0]
+        assert found == pytest.approx(own.to_working(ramp)[2, 2, 2])
+
+
 @given(st.integers(0, 2**40), st.integers(1, 3000))
 def test_a_sample_has_no_repeats_and_barely_changes_with_the_mask(seed, count):
     places = np.arange(0, 6000, 3)
@@ -118,25 +112,11 @@ def test_a_sample_is_spread_evenly_and_follows_the_seed():
     assert len(np.intersect1d(first, second)) < 200
 
 
-@pytest.mark.parametrize("recipe", ["brain", "general"])
-def test_the_thread_count_changes_nothing(recipe):
-    before, outcomes = sitk.ProcessObject.GetGlobalDefaultNumberOfThreads(), []
-    try:
-        for threads in (1, 5):
-            sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(threads)
-            member = train_member(*phantom(1, spacing_mm=4), recipe=recipe)
-            result = Ensemble([member]).segment(phantom(2, spacing_mm=4)[0], local=True)
-            outcomes.append((member_bytes(member), sitk.Hash(result.probabilities["GM"])))
-    finally:
-        sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(before)
-    assert outcomes[0] == outcomes[1]
-
-
 @pytest.mark.parametrize("painted", [20, 21])
 def test_a_stroke_on_one_fine_slice_reaches_the_working_grid(painted):
     image = sitk.GetImageFromArray(np.random.default_rng(0).uniform(1, 2, (40, 40, 40)))
     image.SetSpacing((0.5, 0.5, 0.5))
     indices = np.full((40, 40, 40), -1, np.int16)
     indices[painted, 10:30, 10:30] = 1
-    rows = describe(read_scan(image), RECIPES["general"]).label_rows(indices)
+    rows = survey_scan(read_scan(image), finds_brain=False).masked.label_rows(indices)
     assert np.sum(rows == 1) == 100

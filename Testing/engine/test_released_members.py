@@ -1,6 +1,7 @@
 """Members that version 0.1.0 trained on phantoms, with the probabilities that it got from them."""
 
 import zipfile
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ import SimpleITK as sitk
 from phantoms import RELEASED, phantom
 
 from SimilarityEnsembleLib import Ensemble
+from SimilarityEnsembleLib.members.file import read_member
+from SimilarityEnsembleLib.members.folder import add_member
 
 
 @pytest.fixture(scope="module")
@@ -36,3 +39,11 @@ def test_brain_members_pool_with_the_starter(released):
     assert len(pooled.members) == len(Ensemble.load().members) + 2
     shares = pooled.segment(phantom(40, spacing_mm=8)[0]).weighting.study_shares
     assert shares["north"] + shares["south"] > 0.5
+
+
+@pytest.mark.parametrize("recipe", ["brain", "general", "paper"])
+def test_saving_one_in_the_present_format_loses_nothing(recipe, released, tmp_path):
+    old = Ensemble.load(released / recipe).members[0]
+    new = read_member(add_member(old, tmp_path))
+    np.testing.assert_equal(asdict(new), asdict(old))
+    assert len(new.features) == new.bag.shape[1]

@@ -1,9 +1,11 @@
+import inspect
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
 from phantoms import agreement, phantom
 
-from SimilarityEnsembleLib import InputError, Settings
+from SimilarityEnsembleLib import Ensemble, InputError, Settings
 
 
 def voxels(image):
@@ -75,10 +77,47 @@ def test_supervised_weights_follow_the_reference(a_prepared_scan, a_scan_and_lab
 
 
 def test_members_that_are_switched_off_get_no_weight(a_prepared_scan):
-    weighting = a_prepared_scan.weigh(Settings(), disabled=[0, 1, 2])
-    assert [member.weight for member in weighting.members] == [0, 0, 0, 1]
+    weighting = a_prepared_scan.weigh(Settings(), disabled=["T1 1", "T1 2", "T1 3"])
+    weights = {member.name: member.weight for member in weighting.members}
+    assert weights == {"T1 1": 0, "T1 2": 0, "T1 3": 0, "T2 4": 1}
     with pytest.raises(InputError, match="switched off"):
-        a_prepared_scan.weigh(Settings(), disabled=range(4))
+        a_prepared_scan.weigh(Settings(), disabled=weights)
+
+
+def test_one_name_switches_one_member_off(an_ensemble, a_scan_and_labels, a_result):
+    heaviest = max(a_result.weights, key=a_result.weights.get)
+    assert an_ensemble.segment(a_scan_and_labels[0], disabled=heaviest).weights[heaviest] == 0
+
+
+@pytest.mark.parametrize("wrong", [0, "T1 9"])
+def test_what_names_no_member_is_refused(a_prepared_scan, wrong):
+    with pytest.raises(InputError, match=f"no member named {wrong!r}"):
+        a_prepared_scan.weigh(Settings(), disabled=[wrong])
+
+
+def test_a_reweighted_scan_reports_the_inversion_and_seed_that_it_had(an_ensemble):
+    prepared = an_ensemble.prepare(phantom(spacing_mm=6)[0], Settings(invert=True, seed=5))
+    reweighted = prepared.fuse(prepared.weigh(Settings(power=2)))
+    for result in (reweighted, prepared.fuse_member("T2 4", Settings())):
+        assert result.summary()["settings"].items() >= {"invert": True, "seed": 5}.items()
+
+
+@pytest.mark.parametrize("late", [{"invert": True}, {"seed": 7}], ids=str)
+def test_an_inversion_or_seed_that_comes_too_late_is_refused(a_prepared_scan, late):
+    with pytest.raises(InputError, match="would have no effect"):
+        a_prepared_scan.weigh(Settings(**late))
+
+
+def test_segment_spells_out_every_setting_and_hands_each_on(an_ensemble):
+    keywords = inspect.signature(Ensemble.segment).parameters
+    assert {name: keywords[name].default for name in vars(Settings())} == vars(Settings())
+    for settings in (
+        Settings("divergence", "s2t", 2.0, False, "staple", True, False, 3),
+        Settings("bag", "t2s", 1.0, True, "weighted", False, False, 4),
+        Settings(exact=True),
+    ):
+        result = an_ensemble.segment(phantom(spacing_mm=8)[0], **vars(settings))
+        assert result.weighting.settings == settings
 
 
 def test_an_excluded_lesion_gets_no_tissue_and_colours_nothing(an_ensemble):

@@ -9,8 +9,7 @@ from phantoms import agreement
 
 from SimilarityEnsembleLib import InputError, Settings
 from SimilarityEnsembleLib.inputs.manifest import read_manifest
-from SimilarityEnsembleLib.options import CONTRAST_NAMES
-from SimilarityEnsembleLib.recipes.brain_features import NAMES
+from SimilarityEnsembleLib.options import SEQUENCE_NAMES
 from SimilarityEnsembleLib.resources import STARTER_FOLDER
 from SimilarityEnsembleLib.simulation.anatomy import Anatomy, M
 from SimilarityEnsembleLib.simulation.command import simulate
@@ -39,13 +38,16 @@ def test_the_starter_is_small_readable_and_covers_each_contrast(the_starter):
     kinds = {re.fullmatch(pattern, name).groups() for name in the_starter.names}
     for contrast in ("T1 MPRAGE", "T1 SPGR", "T2", "PD", "FLAIR"):
         assert {(contrast, "1"), (contrast, "3"), (contrast, "5")} <= kinds
-    assert set(CONTRAST_NAMES) == set(CONTRASTS)
+    assert set(SEQUENCE_NAMES) == set(CONTRASTS)
 
 
 def test_every_member_read_its_own_contrast_rightly(the_starter):
     for member in the_starter.members:
+        _, grey, white = member.levels
         is_t1 = member.name.startswith("T1")
-        assert (member.bag[0, NAMES.index("contrast")] > 0) == is_t1, member.name
+        assert (member.bag_of(["contrast code"])[0, 0] > 0) == is_t1, member.name
+        assert (white > grey) == is_t1, member.name
+        assert member.contrasts == (re.match("T1|T2|PD|FLAIR", member.name)[0],)
 
 
 def test_uniform_weights_on_a_t1_are_shared_by_the_t1_members_alone(the_starter, a_brain):
@@ -63,7 +65,7 @@ def test_nobody_states_the_contrast(the_starter, an_anatomy, contrast, measures)
     for measure in measures:
         result = prepared.fuse(prepared.weigh(Settings(measure)))
         assert result.weighting.study_shares["Simulated T1"] == 0
-        assert agreement(result.labels, scan.labels) > 0.8
+        assert agreement(result.labels, scan.labels) > 0.83
 
 
 def test_lesions_replace_white_matter_and_ventricles_can_grow(an_anatomy):
@@ -111,4 +113,4 @@ def test_background_in_a_loose_mask_does_not_spoil_a_t2(the_starter, an_anatomy)
     scan = simulate_scan(an_anatomy, "T2", np.random.default_rng(1), thickness_mm=4)
     tight = the_starter.segment(scan.image)
     loose = the_starter.segment(scan.image, mask=sitk.BinaryDilate(tight.mask, (2, 2, 1)))
-    assert agreement(sitk.Mask(loose.labels, tight.mask), tight.labels) > 0.9
+    assert agreement(sitk.Mask(loose.labels, tight.mask), tight.labels) > 0.93

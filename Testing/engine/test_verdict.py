@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from phantoms import phantom
+from phantoms import FOUR_CLASSES, phantom
 
 from SimilarityEnsembleLib import Ensemble, InputError, train_member
+from SimilarityEnsembleLib.classes import Classes
 
 
 def changed(brain, change):
@@ -19,10 +20,31 @@ def changed(brain, change):
     return image
 
 
-def test_an_ordinary_head_is_ok(a_head_result):
-    assert (a_head_result.quality.verdict, a_head_result.quality.reasons) == ("ok", ())
-    assert a_head_result.summary()["quality"]["partial"] is False
-    assert "depends on the brain mask" in a_head_result.notes[0]
+@pytest.fixture(scope="module")
+def with_lesions(a_brain, a_head_result):
+    """A user's ensemble of four classes, in which the deep frontal WM is called lesion."""
+    labels = a_head_result.labels
+    labels = labels + sitk.BinaryErode(labels == 3, (1, 1, 1)) * a_front_half(labels)
+    how = {"label_map": FOUR_CLASSES, "study": "Simulated T1"}
+    return Ensemble([train_member(a_brain, labels, seed=seed, **how) for seed in (1, 2)])
+
+
+def a_front_half(image):
+    half = image * 0
+    half[:, image.GetSize()[1] // 2 :, :] = 1
+    return half
+
+
+@pytest.fixture(params=["the_starter", "with_lesions"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_an_ordinary_head_is_ok(either, a_head):
+    result = either.segment(a_head)
+    assert (result.quality.verdict, result.quality.reasons) == ("ok", ())
+    assert result.summary()["quality"]["partial"] is False
+    assert "depends on the brain mask" in result.notes[0]
 
 
 def test_uncertainty_is_low_deep_in_a_tissue_and_high_at_its_border(a_head_result):
@@ -32,11 +54,11 @@ def test_uncertainty_is_low_deep_in_a_tissue_and_high_at_its_border(a_head_resul
     assert means[0] < 0.05 < 0.15 < means[1]
 
 
-def test_a_cut_off_brain_has_partial_volumes(the_starter, a_brain, a_head_result):
-    result = the_starter.segment(a_brain[:, :, :58])
+def test_a_cut_off_brain_has_partial_volumes(either, a_brain):
+    result, whole = either.segment(a_brain[:, :, :58]), either.segment(a_brain)
     assert (result.quality.verdict, result.quality.partial) == ("check", True)
     assert "partial" in result.notes[0]
-    assert result.quality.score < a_head_result.quality.score
+    assert result.quality.score < whole.quality.score
 
 
 @pytest.mark.parametrize(
@@ -48,22 +70,60 @@ def test_a_cut_off_brain_has_partial_volumes(the_starter, a_brain, a_head_result
     ],
     ids=["bright mass", "grey mass", "enhancing sulci"],
 )
-def test_a_mass_or_enhancement_is_not_ok(the_starter, a_brain, change, reason):
-    result = the_starter.segment(changed(a_brain, change))
+def test_a_mass_or_enhancement_is_not_ok(either, a_brain, change, reason):
+    result = either.segment(changed(a_brain, change))
     assert result.quality.verdict != "ok"
     assert reason in " ".join(result.quality.reasons)
     assert result.weighting.study_shares["Simulated T1"] > 0.99
 
 
-def test_noise_is_refused_even_in_the_shape_of_a_brain(the_starter, a_brain):
+def test_noise_is_refused_even_in_the_shape_of_a_brain(either, a_brain):
     with pytest.raises(InputError, match="does not look like an MRI of a brain"):
-        the_starter.segment(changed(a_brain, lambda v, r, n: 100 + 20 * n))
+        either.segment(changed(a_brain, lambda v, r, n: 100 + 20 * n))
 
 
 @pytest.mark.parametrize("name", ["angiogram", "ct_phantom"])
-def test_other_kinds_of_image_are_refused(the_starter, shared_data, name):
+def test_other_kinds_of_image_are_refused(either, shared_data, name):
     with pytest.raises(InputError, match="does not look like an MRI of a brain"):
-        the_starter.segment(shared_data / "unlabelled" / f"{name}.nii.gz")
+        either.segment(shared_data / "unlabelled" / f"{name}.nii.gz")
+
+
+def test_a_brain_of_impossible_size_is_unreliable(either, a_brain):
+    swollen = sitk.Image(a_brain)
+    swollen.SetSpacing((2.3, 2.3, 2.3))
+    result = either.segment(swollen, mask=swollen > 0)
+    tissue = sum(volume for name, volume in result.volumes_ml.items() if name != "CSF")
+    assert result.quality.verdict == "unreliable"
+    assert f"add up to {tissue:.0f} mL" in " ".join(result.quality.reasons)
+
+
+def test_a_part_counts_towards_its_tissue(with_lesions, a_brain, a_head_result):
+    result = with_lesions.segment(a_brain)
+    volumes = result.volumes_ml
+    assert volumes["lesion"] > 50
+    assert result.summary()["tissues_ml"]["WM"] == volumes["WM"] + volumes["lesion"]
+    assert result.tissues_ml == pytest.approx(a_head_result.volumes_ml, rel=0.03)
+    assert "The volume of WM leaves out what is labelled lesion." in result.notes
+
+
+def test_classes_that_are_no_tissues_still_refuse_noise_and_say_what_is_unchecked(
+    with_lesions, a_brain
+):
+    unnamed = Classes({value: f"class{value}" for value in range(1, 5)})
+    ensemble = Ensemble([replace(member, classes=unnamed) for member in with_lesions.members])
+    assert "does not check the volumes" in ensemble.segment(a_brain).notes[0]
+    with pytest.raises(InputError, match="does not look like an MRI of a brain"):
+        ensemble.segment(changed(a_brain, lambda v, r, n: 100 + 20 * n))
+
+
+def test_a_member_that_states_no_parent_takes_that_of_the_others(with_lesions):
+    stated, other = with_lesions.members
+    silent = replace(other, classes=Classes(other.classes))
+    assert Ensemble([silent]).classes.cover_brain
+    assert Ensemble([silent, stated]).classes.parents == {"lesion": "WM"}
+    grey = replace(other, classes=Classes(other.classes, {"lesion": "GM"}))
+    with pytest.raises(InputError, match=r"lesion is part of GM in .* but of WM"):
+        Ensemble([silent, stated, grey])
 
 
 def test_a_users_ensemble_says_when_it_has_seen_nothing_like_the_scan(an_ensemble):

@@ -7,6 +7,7 @@ import pytest
 
 from SimilarityEnsembleLib import Ensemble, InputError, Settings
 from SimilarityEnsembleLib.members.folder import member_files
+from SimilarityEnsembleLib.members.pool import Pool
 from SimilarityEnsembleLib.members.training import fit_forest
 from SimilarityEnsembleLib.recipes.recipe import BRAIN, PAPER
 from SimilarityEnsembleLib.weighting.target import Target
@@ -33,14 +34,17 @@ def member_of(an_ensemble):
 
 
 def target_of(members, vectors):
-    return Target(members, vectors, np.random.default_rng(0).random((len(vectors), 3)), seed=0)
+    return Target(
+        Pool(members), vectors, np.random.default_rng(0).random((len(vectors), 3)), seed=0
+    )
 
 
 @pytest.mark.parametrize("measure", ["bag", "divergence"])
-def test_a_far_member_flattens_the_papers_weights_but_not_the_defaults(measure):
+def test_a_far_member_flattens_the_papers_weights_but_not_the_defaults(member_of, measure):
     def ratio(recipe, distances):
+        pool = Pool([replace(member_of(cloud(0)), recipe=recipe)])
         everyone = np.ones(len(distances), bool)
-        weights = recipe_weights(np.array(distances), everyone, 10, recipe, measure)
+        weights = recipe_weights(np.array(distances), everyone, 10, pool, measure)
         return weights[1] / weights[0]
 
     assert ratio(PAPER, [1, 1.5, 2]) < 0.001

@@ -2,18 +2,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
+from phantoms import phantom
 from scipy.stats import norm
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from SimilarityEnsembleLib.evaluation import folds, svm
-from SimilarityEnsembleLib.evaluation.votes import vote
-from SimilarityEnsembleLib.fusion.fuse import fuse
-from SimilarityEnsembleLib.fusion.staple import ratings
-from SimilarityEnsembleLib.members.training import fit_forest
+from SimilarityEnsembleLib import Settings
+from SimilarityEnsembleLib.evaluation import folds, methods, svm
 from SimilarityEnsembleLib.recipes.recipe import PAPER
-from SimilarityEnsembleLib.weighting.weigh import Blend
 
 
 def clouds(count, classes=3, seed=0, shift=0.0):
@@ -45,22 +43,16 @@ def test_the_svm_s_labels_are_scikit_learn_s(classes):
     assert np.mean(svm.svm_labels((known, 2 * labels), vectors) == expected) > 0.998
 
 
-def test_staged_votes_give_the_labels_of_the_full_sum_under_every_weighting():
-    forests = [fit_forest(*clouds(300, seed=s, shift=s / 3), 3, PAPER, s) for s in range(4)]
-    rng, (vectors, _) = np.random.default_rng(0), clouds(5000, seed=9)
-    positions = rng.random((5000, 3), np.float32)
-    anchors = rng.dirichlet([0.3] * 4, 27)
-    weightings = {
-        "equal": Blend(None, np.full(4, 0.25)),
-        "last": Blend(None, np.array([0, 0, 0, 1.0])),
-        "local": Blend(None, anchors.mean(axis=0), anchors),
-    }
-    labels, said = vote(forests, weightings, vectors, positions)
-    for name, weights in weightings.items():
-        exact = fuse(vectors.T, forests, weights, exact=True, positions=positions.T).argmax(axis=0)
-        assert np.mean(labels[name] == exact) > 0.998
-    assert np.mean(labels["equal"] == labels["last"]) < 0.95
-    assert np.array_equal(said[2], ratings(forests[2], vectors))
+@pytest.mark.parametrize("method", [methods.UNIFORM, methods.BAG, methods.LOCAL, methods.STAPLE])
+def test_a_scoring_sample_gets_the_probabilities_that_segment_gives_it(an_ensemble, method):
+    prepared = an_ensemble.prepare(phantom(9, spacing_mm=6, noise=12)[0])
+    settings = methods.WEIGHTINGS.get(method, Settings("uniform", fusion="staple"))
+    weighting = prepared.weigh(replace(settings, exact=True))
+    rows = prepared.masked.sample(2000, seed=1)
+    whole = sitk.GetArrayFromImage(prepared.fuse(weighting).probabilities["GM"])
+    expected = prepared.masked.volume.rows(prepared.masked.volume.grid.to_working(whole))[rows]
+    given = prepared.probabilities(weighting.blend, weighting.settings, rows)[1]
+    np.testing.assert_allclose(given, expected, atol=1e-5)
 
 
 def test_a_pool_too_large_for_one_tree_is_dealt_out_so_that_every_sample_counts(monkeypatch):

@@ -9,7 +9,7 @@ from inputs.writers import nifti, segmentation, voxels_and_affine
 from phantoms import phantom
 
 from SimilarityEnsembleLib import InputError
-from SimilarityEnsembleLib.classes import TISSUES
+from SimilarityEnsembleLib.classes import TISSUE_CLASSES
 from SimilarityEnsembleLib.inputs.labels import read_labels
 from SimilarityEnsembleLib.inputs.manifest import read_manifest
 from SimilarityEnsembleLib.inputs.masks import read_mask
@@ -87,7 +87,7 @@ def test_only_an_exclusion_mask_may_be_empty_but_not_elsewhere(tmp_path):
 )
 def test_a_label_map_brings_any_numbering_to_the_standard_one(values, label_map):
     labels = read_labels(renumbered(*values), SCAN, label_map)
-    assert labels.classes == TISSUES
+    assert labels.classes == TISSUE_CLASSES
     assert np.array_equal(labels.indices, TRUTH - 1)
 
 
@@ -112,10 +112,10 @@ def test_a_few_labelled_slices_can_be_trained_on():
 def test_a_stray_value_is_refused_until_it_is_named(value, count):
     stray = TRUTH.copy()
     stray.flat[np.flatnonzero(TRUTH == 2)[:count]] = value
-    for label_map in (None, TISSUES):
+    for label_map in (None, TISSUE_CLASSES):
         with pytest.raises(InputError, match=rf"value.* {value}\b"):
             read_labels(SCAN.like(stray), SCAN, label_map)
-    named = read_labels(SCAN.like(stray), SCAN, TISSUES | {value: "unlabelled"})
+    named = read_labels(SCAN.like(stray), SCAN, {**TISSUE_CLASSES, value: "unlabelled"})
     assert np.array_equal(named.indices, np.where(stray == value, 0, TRUTH) - 1)
 
 
@@ -149,7 +149,7 @@ def test_a_scan_or_interpolated_values_are_not_labels():
 
 
 def test_strokes_of_one_class_are_read_against_an_ensembles_classes():
-    strokes = read_labels(renumbered(0, 0, 3), SCAN, classes=TISSUES)
+    strokes = read_labels(renumbered(0, 0, 3), SCAN, classes=TISSUE_CLASSES)
     assert np.array_equal(strokes.indices, np.where(TRUTH == 3, 2, -1))
 
 
@@ -157,13 +157,13 @@ def test_a_slicer_segmentation_is_read_by_name_across_layers(tmp_path):
     segments = [("White matter", 0, 1, TRUTH == 3), ("csf", 1, 1, TRUTH == 1)]
     path = segmentation(tmp_path / "a.seg.nrrd", LABELS, [*segments, ("Cortex", 0, 2, TRUTH == 2)])
     labels = read_labels(path, SCAN, {"cortex": "GM"})
-    assert labels.classes == TISSUES
+    assert labels.classes == TISSUE_CLASSES
     assert np.array_equal(labels.indices, TRUTH - 1)
     assert np.array_equal(read_mask(path, SCAN), TRUTH > 0)
     with pytest.raises(InputError, match="'Cortex', which the label map does not name"):
         read_labels(path, SCAN, "aseg")
     with pytest.raises(InputError, match="'Cortex', but the ensemble's are CSF, GM, WM"):
-        read_labels(path, SCAN, classes=TISSUES)
+        read_labels(path, SCAN, classes=TISSUE_CLASSES)
 
 
 def test_the_order_of_segments_does_not_number_the_classes(tmp_path):
@@ -189,7 +189,7 @@ def test_real_labels_pass_and_fmripreps_order_needs_its_preset(shared_data):
         *pairs.values(),
         (template / "sri24_T2.nii.gz", template / "sri24_labels.nii.gz"),
     ]:
-        assert read_labels(labels, read_scan(image)).classes == TISSUES
+        assert read_labels(labels, read_scan(image)).classes == TISSUE_CLASSES
     head = read_scan(shared_data / "heads" / "aomic_0001.nii.gz")
     fmriprep = shared_data / "heads" / "aomic_0001_fmriprep_dseg.nii.gz"
     with pytest.raises(InputError, match="swapped"):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from SimilarityEnsembleLib import InputError
-from SimilarityEnsembleLib.inputs.label_maps import read_label_map
+from SimilarityEnsembleLib.inputs.label_maps import LabelMap, classes_of, read_label_map
 from SimilarityEnsembleLib.inputs.manifest import Row, read_manifest
 
 CLEAN = "image,labels,study,invert\nsub/a.nii,sub/b.nii,Zürich,yes\nsub/b.nii,sub/a.nii,007,\n"
@@ -93,7 +93,7 @@ def test_any_quoted_text_comes_back(tmp_path_factory, study, separator):
 )
 def test_a_label_map_is_a_table_or_json(name, text, tmp_path):
     (tmp_path / name).write_bytes(text.encode())
-    assert read_label_map(tmp_path / name) == {10: "CSF", 20: "GM"}
+    assert read_label_map(tmp_path / name).names == {10: "CSF", 20: "GM"}
 
 
 @pytest.mark.parametrize(
@@ -130,10 +130,45 @@ def test_an_unknown_preset_is_answered_with_the_known_ones():
 )
 def test_a_background_row_beside_the_tissues_is_no_class(rows, zero, tmp_path):
     (tmp_path / "dseg.tsv").write_text(f"index\tname\n{rows}")
-    assert read_label_map(tmp_path / "dseg.tsv")[0] == zero
+    assert read_label_map(tmp_path / "dseg.tsv").names[0] == zero
 
 
 def test_the_aseg_preset_has_freesurfers_meanings_alone():
-    aseg = read_label_map("aseg")
+    aseg = read_label_map("aseg").names
     assert [aseg[value] for value in (136, 137, 163, 164, 257)] == ["GM"] * 4 + ["CSF"]
     assert not aseg.keys() & range(500, 600)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "value,name,tissue\n1,CSF,\n2,GM,GM\n3,WM,n/a\n4,lesion,WM\n"),
+        ("a.csv", "Our labels\n\nTissue;Label;Class\n;1;csf\n;2;gm\n;3;wm\nwhite matter;4;lesion"),
+        ("a.json", '{"1":"CSF","2":"GM","3":"WM","4":{"name":"lesion","tissue":"wm"}}'),
+    ],
+)
+def test_a_tissue_column_gives_a_class_its_parent(name, text, tmp_path):
+    (tmp_path / name).write_text(text)
+    classes = classes_of(read_label_map(tmp_path / name))
+    assert [(row.value, row.name, row.tissue) for row in classes.rows] == [
+        *((1, "CSF", "CSF"), (2, "GM", "GM"), (3, "WM", "WM"), (4, "lesion", "WM"))
+    ]
+
+
+def test_a_tissue_column_alone_holds_the_names(tmp_path):
+    (tmp_path / "a.csv").write_text("value,tissue\n10,CSF\n20,tumour")
+    assert read_label_map(tmp_path / "a.csv") == LabelMap({10: "CSF", 20: "tumour"})
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("4,lesion,bone", "line 2: the tissue of lesion is 'bone'"),
+        ("2,GM,WM", "GM cannot be a part of WM"),
+        ("4,lesion,WM\n5,Lesion,GM", "line 3: lesion is part of both WM and GM"),
+    ],
+)
+def test_a_tissue_that_cannot_be_meant_is_refused(rows, cause, tmp_path):
+    (tmp_path / "a.csv").write_text(f"value,name,tissue\n{rows}")
+    with pytest.raises(InputError, match=cause):
+        read_label_map(tmp_path / "a.csv")

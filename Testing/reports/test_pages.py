@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.outputs.reports.overview_page import overview_page
 from SimilarityEnsembleLib.outputs.reports.scan_page import scan_page
 from SimilarityEnsembleLib.pipeline.result import MemberWeight
@@ -73,7 +74,7 @@ def test_of_200_members_the_heaviest_are_charted_and_the_rest_folded_away(a_resu
 def test_names_in_a_scan_page_stay_text(a_result):
     result = replace(
         judged(a_result, reasons=(MARKUP,)),
-        classes={1: MARKUP, 2: "GM", 3: "WM"},
+        classes=Classes({1: MARKUP, 2: "GM", 3: "WM"}),
         volumes_ml={MARKUP: 1.0, "GM": 2.0, "WM": 3.0},
         notes=(MARKUP,),
     )

@@ -6,6 +6,7 @@ import pytest
 import SimpleITK as sitk
 from PIL import Image
 
+from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.outputs.reports.picture import Sheets, overlay_png
 from SimilarityEnsembleLib.outputs.reports.slices import TILE_PIXELS, choose_slices
 
@@ -51,7 +52,7 @@ def test_only_labelled_voxels_are_coloured(a_result):
 
 
 def test_the_picture_s_legend_grows_with_the_classes(a_result):
-    classes = {value: f"class {value}" for value in range(1, 21)}
+    classes = Classes({value: f"class {value}" for value in range(1, 21)})
     many = replace(a_result, classes=classes, volumes_ml=dict.fromkeys(classes.values(), 1.0))
     few, more = (Image.open(io.BytesIO(overlay_png(result))) for result in (a_result, many))
     assert few.format == "PNG"

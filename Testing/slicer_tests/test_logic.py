@@ -11,14 +11,15 @@ import SimpleITK as sitk
 import slicer
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from phantoms import phantom
+from phantoms import FOUR_CLASSES, phantom, with_lesion
 from SimilarityEnsembleSlicer.child import process
 from SimilarityEnsembleSlicer.child.exchange import Job
+from SimilarityEnsembleSlicer.scene.request import Changes
 from slicer.util import arrayFromTableColumn, arrayFromVolume
 from slicer_host import MODULE_FILE
 from walkthrough import user
 
-from SimilarityEnsembleLib import InputError, cli, train_member
+from SimilarityEnsembleLib import InputError, Settings, cli, train_member
 from SimilarityEnsembleLib.members.folder import add_member
 
 
@@ -159,3 +160,21 @@ def test_the_child_imports_nothing_of_slicer():
     )
     environment = os.environ | {"PYTHONPATH": str(Path(MODULE_FILE).parent)}
     assert subprocess.run([sys.executable, "-c", code], env=environment).returncode == 0
+
+
+def test_a_part_keeps_its_tissue_through_the_scene(logic, a_volume, tmp_path):
+    image, labels = phantom(1, spacing_mm=5.0)
+    add_member(train_member(image, with_lesion(labels), label_map=FOUR_CLASSES), tmp_path / "four")
+    nodes = logic.segment(a_volume, tmp_path / "four")
+    logic.add_to_ensemble(a_volume, nodes.segmentation, tmp_path / "more", like=tmp_path / "four")
+    assert logic.describe(tmp_path / "more")["parents"] == {"lesion": "WM"}
+    before = nodes.volumes_ml
+    nodes.segmentation.RemoveSegment("class-3")
+    logic.export(nodes, tmp_path / "out", stem="scan")
+    tissues = json.loads((tmp_path / "out" / "scan_summary.json").read_bytes())["tissues_ml"]
+    assert tissues["WM"] == pytest.approx(before["lesion"])
+    assert before["lesion"] > 20
+
+
+def test_the_logics_keywords_name_every_setting():
+    assert set(vars(Settings())) <= set(Changes.__annotations__)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 
+from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.errors import InputError
 from SimilarityEnsembleLib.inputs.formats import NIFTI, image_suffix
 from SimilarityEnsembleLib.inputs.nibabel_files import size_doubts_of
@@ -60,16 +61,19 @@ class _SceneResult(Result):
         return self.recorded
 
 
-def get_result(job: Job, name: str, images: Message, classes: Message, summary: Message) -> Result:
+def get_result(
+    job: Job, name: str, images: Message, classes: list[Message], summary: Message
+) -> Result:
     """A result as it now is in the scene. It needs no members, and so outlives its folder."""
     given, settings = get_images(job, images), summary["settings"]
+    table = Classes.from_json(classes)
     members = tuple(MemberWeight(**member) for member in summary["members"])
     return _SceneResult(
         scan=get_scan(given["scan"], name),
         recipe=recipe_named(settings["recipe"]),
-        classes={int(value): label for value, label in classes.items()},
+        classes=table,
         labels=given["labels"],
-        probabilities={label: given[f"probability{value}"] for value, label in classes.items()},
+        probabilities={label: given[f"probability{value}"] for value, label in table.items()},
         uncertainty=given["uncertainty"],
         mask=given["mask"],
         mask_origin=settings["mask"],

@@ -11,8 +11,9 @@ import numpy as np
 import SimpleITK as sitk
 
 from SimilarityEnsembleLib.atomic import write_atomically
+from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.cohort.train_many import train_manifest
-from SimilarityEnsembleLib.errors import InputError, explain
+from SimilarityEnsembleLib.errors import explain
 from SimilarityEnsembleLib.members.folder import add_member
 from SimilarityEnsembleLib.members.training import train_member
 from SimilarityEnsembleLib.members.upkeep import set_aside_superseded
@@ -70,7 +71,7 @@ class Worker:
         images: Message,
         doubts: list[str],
         file: str,
-    ) -> Message:
+    ) -> list[Message]:
         with self._turn(job, "Loading the members", 0):
             self._drop()
             ensemble, given = Ensemble.load(*models), get_images(job, images)
@@ -78,7 +79,7 @@ class Worker:
             self._prepared = ensemble.prepare(
                 scan, Settings(**settings), **given, progress=_progress(job)
             )
-        return ensemble.classes  # type: ignore[return-value]
+        return ensemble.classes.to_json()
 
     def forget(self, job: Job) -> None:
         with self._turn(job, "Forgetting the scan", 0):
@@ -100,14 +101,9 @@ class Worker:
             job.tell(stage="Weighing the members", fraction=0.55)
             return self._prepared.weigh(
                 Settings(**settings),
-                disabled=[self._index(name) for name in disabled],
+                disabled=disabled,
                 **{role: self._labels[role] for role in labels},
             )
-
-    def _index(self, name: str) -> int:
-        if name not in self._prepared.ensemble.names:
-            raise InputError(f"The ensemble has no member named {name!r}. Segment the scan again.")
-        return self._prepared.ensemble.names.index(name)
 
     def weigh(self, job: Job, **how: Any) -> Message:
         return _weights(self._weigh(job, **how))
@@ -126,7 +122,7 @@ class Worker:
     def fuse_member(self, job: Job, name: str, settings: Message) -> str:
         with self._turn(job, "Segmenting with one member", 0.5):
             alone = replace(Settings(**settings), local=False)
-            return put_image(job, self._prepared.fuse_member(self._index(name), alone).labels)
+            return put_image(job, self._prepared.fuse_member(name, alone).labels)
 
     def novelty(self, job: Job, **how: Any) -> Message:
         weighting = self._weigh(job, **how)
@@ -152,7 +148,7 @@ class Worker:
         with self._turn(job, "Training one member", 0.3):
             given = get_images(job, images)
             scan, labels = get_scan(given.pop("scan"), scan_name), given.pop("labels")
-            classes = {int(value): name for value, name in how.pop("classes").items()}
+            classes = Classes.from_json(how.pop("classes"))
             member = train_member(scan, labels, label_map=classes, **given, **how)
             job.tell(stage="Saving the member", fraction=0.95)
             path = add_member(member, folder)

@@ -87,6 +87,7 @@ async def _parts(job: Job, nodes: ResultNodes) -> Message:
     if nodes.is_edited:
         now = nodes.volumes_ml
         summary["volumes_ml"] = {name: now.pop(name) for name in classes.values()}
+        summary["tissues_ml"] = classes.tissues_ml(summary["volumes_ml"])
         summary["edited"] = True
         summary["notes"].append(EDITED_NOTE)
         if now:
@@ -94,4 +95,4 @@ async def _parts(job: Job, nodes: ResultNodes) -> Message:
     arrays: Arrays = {r: partial(slicer.util.arrayFromVolume, v) for r, v in volumes.items()}
     name = nodes.volume.GetName()
     images = await put_arrays(job, acquired_ijk_to_ras(grid), {**arrays, "labels": lambda: labels})
-    return {"name": name, "images": images, "classes": classes, "summary": summary}
+    return {"name": name, "images": images, "classes": classes.to_json(), "summary": summary}

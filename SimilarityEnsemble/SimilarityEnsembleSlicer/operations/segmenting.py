@@ -1,6 +1,6 @@
 """Segmenting, reweighting, and looking into the weights."""
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import slicer
@@ -11,7 +11,7 @@ from ..child.exchange import Message
 from ..child.process import Child
 from ..scene.colours import DISAGREEMENT
 from ..scene.publish import place_labels, place_map, place_region, publish
-from ..scene.request import Models, Request, folders_of
+from ..scene.request import Changes, Models, Request, folders_of
 from ..scene.result_nodes import ResultNodes
 from ..scene.voxels import Node, image_from, is_in_scene, labelmap_on, stamp
 from ..tasks import pause
@@ -30,7 +30,7 @@ async def segment(
     models: Models = None,
     *,
     into: ResultNodes | None = None,
-    **options: Any,
+    **options: Unpack[Changes],
 ) -> ResultNodes:
     """Segment a scalar volume node with one or more folders, by default the starter.
 
@@ -42,7 +42,7 @@ async def segment(
     return await _run(child, request, into)
 
 
-async def reweight(child: Child, nodes: ResultNodes, **changes: Any) -> ResultNodes:
+async def reweight(child: Child, nodes: ResultNodes, **changes: Unpack[Changes]) -> ResultNodes:
     """Fuse again without preparing again, in place unless the segmentation was edited.
 
     The changes are fields of `Settings`, `disabled` (member names), `strokes` and `reference`.
@@ -68,10 +68,10 @@ async def _run(child: Child, request: Request, into: ResultNodes | None) -> Resu
 
 
 async def compare_directions(
-    child: Child, nodes: ResultNodes, **changes: Any
+    child: Child, nodes: ResultNodes, **changes: Unpack[Changes]
 ) -> dict[str, Message]:
     """The weights under `t2s` and under `s2t`: the bag's, if the measure has no direction."""
-    request, found = nodes.request(**changes | {"local": False}), {}
+    request, found = nodes.request(**{**changes, "local": False}), {}
     if request.settings.similarity != "divergence":
         request = request.changed(similarity="bag")
     for direction in ("t2s", "s2t"):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import slicer
 
+from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.errors import InputError
 
 from .. import dependencies
@@ -70,7 +71,7 @@ async def hold(child: Child, request: Request) -> dict[str, Any]:
             storage = volume.GetStorageNode()
             how |= {"doubts": doubts, "file": (storage and storage.GetFileName()) or ""}
             found = await child.ask(job, "prepare", images=images, **how)
-        child.holds.update(scan=scan, classes={int(value): name for value, name in found.items()})
+        child.holds.update(scan=scan, classes=Classes.from_json(found))
         request.check()
 
     classes = child.holds["classes"]

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.options import DEFAULT_RECIPE
 
 from ..child.exchange import Message
@@ -50,8 +51,9 @@ async def add_to_ensemble(
     request = Request(volume).changed(mask=mask)
     ensemble = await describe(child, like)
     request.check()
-    classes = {int(value): label for value, label in ensemble["classes"].items()}
-    how = {"recipe": ensemble["recipe"], "classes": classes, "invert": invert}
+    names = {int(value): label for value, label in ensemble["classes"].items()}
+    classes = Classes(names, ensemble["parents"])
+    how = {"recipe": ensemble["recipe"], "classes": classes.to_json(), "invert": invert}
     with child.job() as job:
         arrays = scan_arrays(request) | {"labels": partial(labels_on, labels, volume, classes)}
         path = await child.ask(

@@ -2,7 +2,7 @@
 
 import slicer
 
-from SimilarityEnsembleLib.classes import Classes, class_colour
+from SimilarityEnsembleLib.classes import Classes
 
 from .voxels import Node
 
@@ -27,7 +27,7 @@ def fill_table(node: Node, entries: dict[int, tuple[str, str]]) -> None:
 
 
 def fill_class_table(node: Node, classes: Classes) -> None:
-    fill_table(node, {v: (name, class_colour(v)) for v, name in classes.items() if v})
+    fill_table(node, {row.value: (row.name, row.colour) for row in classes.rows if row.value})
 
 
 def fill_ramp(node: Node) -> None:

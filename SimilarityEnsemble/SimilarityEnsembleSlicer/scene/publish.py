@@ -20,10 +20,14 @@ CLEAR_BELOW = 0.15  # of an overlay's scale, so that the scan shows through
 
 
 def publish(
-    request: Request, into: ResultNodes | None, images: dict[str, Any], **record: Any
+    request: Request,
+    into: ResultNodes | None,
+    images: dict[str, Any],
+    classes: Classes,
+    **record: Any,
 ) -> ResultNodes:
     """In one step, so the scene never holds half a result. An edited `into` is left alone."""
-    volume, classes = request.volume, record["classes"]
+    volume = request.volume
     nodes = into if into and _is_replaceable(into, volume, classes) else _new(volume, classes)
     for role in VIEWS_OF_ONE_WEIGHTING:
         remove(nodes.node(role))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -58,6 +58,29 @@ def region_on(node: Node, segment: str, grid: Node) -> np.ndarray:
     return union
 
 
+class WeightSettings(TypedDict, total=False):
+    """The fields of `Settings` that choose the weights."""
+
+    similarity: str
+    direction: str
+    power: float | None
+    local: bool
+
+
+class Changes(WeightSettings, total=False):
+    """The keywords of `segment` and `reweight`: the other fields of `Settings`, and the inputs."""
+
+    fusion: str
+    invert: bool
+    exact: bool
+    seed: int
+    mask: Region
+    exclude: Region
+    reference: Node
+    strokes: Node
+    disabled: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Request:
     volume: Node
@@ -83,6 +106,8 @@ class Request:
                 changes[role], changes[f"{role}_segment"] = pair
         if "models" in changes:
             changes["models"] = folders_of(changes["models"])
+        if isinstance(changes.get("disabled"), str):
+            changes["disabled"] = (changes["disabled"],)
         if settings.similarity != "supervised":
             changes.setdefault("reference", None)
         return replace(self, settings=settings, **changes)

@@ -104,7 +104,10 @@ class ResultNodes:
 
     @property
     def classes(self) -> Classes:
-        return {int(value): name for value, name in self.record["classes"].items()}
+        record = self.record
+        if rows := record["summary"].get("classes"):
+            return Classes.from_json(rows)
+        return Classes({int(value): name for value, name in record["classes"].items()})  # 0.1
 
     @property
     def summary(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import slicer
 
-from SimilarityEnsembleLib.classes import Classes, class_colour
+from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.errors import InputError
 from SimilarityEnsembleLib.inputs.label_maps import standard_name
 
@@ -16,13 +16,8 @@ from .voxels import BINARY_LABELMAP, Node, labelmap_on, segments_on
 # Entries of Slicer's General Anatomy list, as SNOMED CT codes.
 _TERMINOLOGY = (
     "Segmentation category and type - 3D Slicer General Anatomy list"
-    "~SCT^123037004^Anatomical Structure~SCT^{}~^^~Anatomic codes - DICOM master list~^^~^^"
+    "~SCT^123037004^Anatomical Structure~SCT^{}^{}~^^~Anatomic codes - DICOM master list~^^~^^"
 )
-_CODES = {
-    "CSF": "280371009^Brain cerebrospinal fluid pathway",
-    "GM": "389081007^Gray Matter",
-    "WM": "389080008^White Matter",
-}
 
 
 def segment_id(value: int) -> str:
@@ -32,12 +27,12 @@ def segment_id(value: int) -> str:
 def add_class_segments(node: Node, classes: Classes) -> None:
     """One empty segment for each class but the background."""
     segmentation = node.GetSegmentation()
-    for value, name in classes.items():
-        if value:
-            segmentation.AddEmptySegment(segment_id(value), name, rgb(class_colour(value)))
-            if name in _CODES:
-                segment = segmentation.GetSegment(segment_id(value))
-                segment.SetTerminology(_TERMINOLOGY.format(_CODES[name]))
+    for row in classes.rows:
+        if row.value:
+            segmentation.AddEmptySegment(segment_id(row.value), row.name, rgb(row.colour))
+            if row.code:
+                segment = segmentation.GetSegment(segment_id(row.value))
+                segment.SetTerminology(_TERMINOLOGY.format(*row.code))
 
 
 def fill_class_segments(node: Node, classes: Classes, layer: Any) -> None:

@@ -6,6 +6,7 @@ import slicer
 import vtk
 from slicer.i18n import tr as _
 
+from SimilarityEnsembleLib.classes import CSF
 from SimilarityEnsembleLib.errors import InputError
 
 from .result_nodes import ResultNodes
@@ -137,8 +138,9 @@ def set_surface(nodes: ResultNodes, on: bool) -> None:
     segmentation.SetConversionParameter("Conversion method", "1")
     segmentation.SetConversionParameter("SurfaceNets smoothing", "1")
     classes = nodes.classes
+    fluids = [row.value for row in classes.rows if row.tissue == CSF]
     for key in segmentation.GetSegmentIDs():
-        if classes.get(class_of(key, segmentation.GetSegment(key), classes) or 0) == "CSF":
+        if class_of(key, segmentation.GetSegment(key), classes) in fluids:
             node.GetDisplayNode().SetSegmentVisibility3D(key, False)  # it would hide the cortex
     node.CreateClosedSurfaceRepresentation()
     if layouts := slicer.app.layoutManager():

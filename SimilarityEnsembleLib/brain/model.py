@@ -1,0 +1,42 @@
+"""The atlas, the bias field and the tissues' intensities, fitted inside a brain mask."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..grid.working_volume import WorkingVolume
+from .atlas import bundled_atlas
+from .registration import Placement
+from .search import place_atlas_affinely, refine_placement, settle_on_brain
+from .slice_jumps import even_slices
+from .tissues import TissueModel, fit_tissues
+
+
+@dataclass(frozen=True)
+class BrainModel:
+    signal: WorkingVolume
+    """The mask's voxels that are not background."""
+    corrected: np.ndarray
+    """The intensities without bias field or slice jumps, on the working grid."""
+    placement: Placement
+    tissues: TissueModel
+    uneven_slices: bool
+
+
+def fit_brain(volume: WorkingVolume, placed: Placement | None) -> BrainModel:
+    """Bias misleads the registration, and the bias fit needs the atlas, so each runs twice.
+
+    `placed` is the atlas's place on the whole head. It spares a second search. It is then fitted
+    to the brain alone, so that a head and its stripped copy get the same features.
+    """
+    # A loose mask on a stripped scan holds background, which must not pass for dark tissue.
+    signal, atlas = replace(volume, mask=volume.intensities > 0), bundled_atlas()
+    evened, axis = even_slices(signal)
+    start = placed or place_atlas_affinely(signal, evened, atlas, stripped=True)
+    placement = settle_on_brain(signal, evened, atlas, start)
+    tissues = fit_tissues(signal, evened, atlas, placement, axis, rough=True)
+    corrected = evened * np.exp(-tissues.log_field)
+    placement = refine_placement(signal, corrected, atlas, placement, stripped=True)
+    tissues = fit_tissues(signal, evened, atlas, placement, axis)
+    corrected = evened * np.exp(-tissues.log_field)
+    return BrainModel(signal, corrected, placement, tissues, axis is not None)

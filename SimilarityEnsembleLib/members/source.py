@@ -1,0 +1,87 @@
+"""A source: one labelled image, read and checked for training."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+
+from ..brain.survey import survey_scan
+from ..errors import InputError
+from ..hashing import content_hash
+from ..inputs.label_maps import LabelMapSource
+from ..inputs.labels import Labels, read_labels
+from ..inputs.masks import read_mask
+from ..inputs.scan import ImageSource, Scan, read_scan
+from ..options import CONTRASTS, DEFAULT_RECIPE
+from ..recipes.features import Features
+from ..recipes.recipe import Recipe, recipe_named
+from .file import MAX_TEXT
+
+
+@dataclass(frozen=True)
+class Source:
+    """A training image, read and checked, with the way it is to be trained."""
+
+    scan: Scan
+    labels: Labels
+    mask: ImageSource | None
+    exclude: ImageSource | None
+    recipe: Recipe
+    invert: bool
+    contrast: str | None
+    """None leaves it to be read off the labelled tissues."""
+    study: str
+    name: str
+    seed: int
+
+    @classmethod
+    def read(
+        cls,
+        image: ImageSource | Scan,
+        labels: ImageSource,
+        *,
+        recipe: str = DEFAULT_RECIPE,
+        label_map: LabelMapSource = None,
+        mask: ImageSource | None = None,
+        exclude: ImageSource | None = None,
+        invert: bool = False,
+        contrast: str | None = None,
+        study: str = "",
+        name: str = "",
+        seed: int = 0,
+    ) -> "Source":
+        if contrast is not None and (contrast := contrast.upper()) not in CONTRASTS:
+            raise InputError(f"Unknown contrast {contrast!r}. Use {', '.join(CONTRASTS)}.")
+        chosen, scan = recipe_named(recipe), read_scan(image)
+        checked = read_labels(labels, scan, label_map)
+        for text in (study, name, *checked.classes.values()):
+            if len(text) > MAX_TEXT or not text.isprintable():
+                raise InputError(
+                    f"{scan.name}: the name {text[:40]!r} is not one line of at most "
+                    f"{MAX_TEXT} printable characters. Retype it."
+                )
+        return cls(scan, checked, mask, exclude, chosen, invert, contrast, study, name, seed)
+
+    def image_hash(self) -> str:
+        """Of the voxels along anatomical axes, so a corrected orientation makes a new image."""
+        image = sitk.DICOMOrient(self.scan.image, "LPS")
+        return content_hash(sitk.GetArrayViewFromImage(image), np.round(image.GetSpacing(), 3))
+
+    def excluded(self) -> np.ndarray:
+        assert self.exclude is not None
+        return read_mask(self.exclude, self.scan, allow_empty=True)
+
+    def id(self) -> str:
+        mask = None if self.mask is None else read_mask(self.mask, self.scan)
+        classes = self.labels.classes
+        how = (self.recipe.name, self.recipe.version, self.invert, self.seed, dict(classes))
+        # What a source lacks adds nothing, so that `train` knows the members of earlier versions.
+        optional: list[object] = [] if self.exclude is None else [self.excluded()]
+        optional += classes.parents.items()
+        return content_hash(self.image_hash(), self.labels.indices, mask, how, *optional)
+
+    def features(self) -> Features:
+        survey = survey_scan(
+            self.scan, mask=self.mask, exclude=self.exclude, finds_brain=self.recipe.finds_brain
+        )
+        return Features(survey, self.invert)
