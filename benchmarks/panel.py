@@ -64,7 +64,7 @@ def time_the_panel(host: Host, models: str, repeats: int) -> dict[str, list[floa
     if models != STARTER:
         panel.segment.folder.currentPath = models
     host.user.settle(panel)
-    runner, chart = panel.state.runner, panel.weights.chart
+    runner, chart = panel.activity, panel.weights.chart
 
     def move_p(power: float) -> float:
         start, before = time.perf_counter(), chart.bars

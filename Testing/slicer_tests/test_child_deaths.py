@@ -31,7 +31,7 @@ def test_a_signal_is_named_and_the_next_apply_works(ready, dialogs, blow, cause,
     assert ("memory" in dialog.text) == (blow == signal.SIGKILL)
     assert detail in dialog.detailedText
     user.click(ready, ready.segment.apply)
-    assert ready.state.result is not None
+    assert ready.chosen.nodes is not None
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def break_numpy(ready, tmp_path, monkeypatch):
 def test_a_broken_package_is_named_at_every_door(ready, break_numpy, dialogs, tmp_path, capfd):
     break_numpy("raise ImportError('built for another Python\\nSee the manual.')")
     cause = "The engine died: ImportError: built for another Python"
-    ready.segment.describe()
+    ready.ensemble.read()
     user.click(ready, ready.segment.apply)  # as on first use, both wait for one child
     assert cause in dialogs.pop().text
     assert cause in ready.segment.contents.text

@@ -14,7 +14,7 @@ from walkthrough.dialogs import answers
 
 def repaint_as_white_matter(panel, volume):
     """Paints over some grey matter, and returns how many voxels changed."""
-    nodes = panel.state.result
+    nodes = panel.chosen.nodes
     patch = arrayFromVolume(nodes.labelmap) == 2
     patch[:, 15:] = False
     user.paint(nodes.segmentation, "class-3", patch, volume)
@@ -30,7 +30,7 @@ def export_into(panel, folder, monkeypatch):
 def test_volumes_exports_and_the_report_follow_edits(
     applied, a_volume, small_files, a_models_folder, tmp_path, monkeypatch, dialogs
 ):
-    nodes = applied.state.result
+    nodes = applied.chosen.nodes
     labels = arrayFromVolume(nodes.labelmap).copy()
     labels[repaint_as_white_matter(applied, a_volume)] = 3
     white_ml = np.sum(labels == 3) * 0.125
@@ -68,17 +68,17 @@ def test_volumes_exports_and_the_report_follow_edits(
 
 
 def test_running_again_replaces_an_untouched_result_and_keeps_an_edited_one(applied, a_volume):
-    first, count = applied.state.result, slicer.mrmlScene.GetNumberOfNodes()
+    first, count = applied.chosen.nodes, slicer.mrmlScene.GetNumberOfNodes()
     user.click(applied, applied.segment.apply)
-    assert (applied.state.result, slicer.mrmlScene.GetNumberOfNodes()) == (first, count)
+    assert (applied.chosen.nodes, slicer.mrmlScene.GetNumberOfNodes()) == (first, count)
 
     applied.weights.power.value = 2
     patch = arrayFromVolume(first.labelmap) == 2
     user.paint(first.segmentation, "class-3", patch, a_volume)  # while the run is under way
     user.settle(applied)
-    assert applied.state.result != first
+    assert applied.chosen.nodes != first
     assert first.segmentation.GetName() in applied.segment.status.text
-    assert first.volumes_ml["GM"] == 0 < applied.state.result.volumes_ml["GM"]
+    assert first.volumes_ml["GM"] == 0 < applied.chosen.nodes.volumes_ml["GM"]
 
     applied.result.selector.setCurrentNode(first.segmentation)
     assert "edited" in applied.result.volumes.text
@@ -111,19 +111,19 @@ def test_settings_and_results_survive_saving_the_scene(
     qt.QSettings().clear()
     slicer.mrmlScene.Clear(0)
     user.settle(applied)
-    assert (applied.state.result, applied.weights.chart.bars) == (None, [])
+    assert (applied.chosen.nodes, applied.weights.chart.bars) == (None, [])
     assert slicer.mrmlScene.ReadFromMRB(str(tmp_path / "scene.mrb"))
     user.settle(applied)
     assert shown() == before
     assert np.mean(np.abs(user.view().pixels().astype(int) - pixels).max(axis=-1) <= 2) > 0.99
 
-    nodes = applied.state.result
+    nodes = applied.chosen.nodes
     export_into(applied, tmp_path / "out", monkeypatch)
     assert len(list((tmp_path / "out").glob("Zoë*_dseg.nii.gz"))) == 1
     applied.weights.power.value = 4
     user.settle(applied)
-    assert (applied.state.result != nodes) == is_edited
-    assert applied.state.result.weights["T1 2"] == 0
+    assert (applied.chosen.nodes != nodes) == is_edited
+    assert applied.chosen.nodes.weights["T1 2"] == 0
 
 
 def test_results_follow_the_volumes_parent_transform(ready, a_volume):
@@ -142,9 +142,9 @@ def test_results_follow_the_volumes_parent_transform(ready, a_volume):
         move()
         is_labelled = user.classes_seen(user.view().pixels()) > 0
         assert np.mean(is_labelled == (user.under_pixels(a_volume) > 0)) > 0.99
-        overlay = user.under_pixels(ready.state.result.probabilities["WM"])
+        overlay = user.under_pixels(ready.chosen.nodes.probabilities["WM"])
         assert not overlay[user.under_pixels(a_volume) == 0].any()
-    assert not ready.state.result.is_edited
+    assert not ready.chosen.nodes.is_edited
 
 
 @pytest.mark.parametrize("harm", ["close", "delete"])
@@ -164,7 +164,7 @@ def test_losing_the_input_during_a_run_is_harmless(ready, a_volume, harm):
 def test_the_panel_outlives_the_deletion_of_any_part_of_a_result(
     applied, a_volume, tmp_path, monkeypatch, dialogs
 ):
-    nodes = applied.state.result
+    nodes = applied.chosen.nodes
     parts = [node for node in nodes.parts() if not node.IsA("vtkMRMLColorNode")]
     for node in (*parts, a_volume, nodes.segmentation):
         slicer.mrmlScene.RemoveNode(node)
@@ -173,7 +173,7 @@ def test_the_panel_outlives_the_deletion_of_any_part_of_a_result(
         if node is a_volume:
             export_into(applied, tmp_path, monkeypatch)
             assert "deleted" in dialogs.pop().text
-    assert applied.state.result is None
+    assert applied.chosen.nodes is None
     assert list(tmp_path.iterdir()) == []
 
 
@@ -181,18 +181,18 @@ def test_adding_another_scene_keeps_the_selections(applied, a_volume, tmp_path):
     other = slicer.vtkMRMLScene()
     other.AddNewNodeByClass("vtkMRMLLinearTransformNode", "imported")
     assert other.Commit(str(tmp_path / "other.mrml"))
-    nodes = applied.state.result
+    nodes = applied.chosen.nodes
     slicer.mrmlScene.SetURL(str(tmp_path / "other.mrml"))
     assert slicer.mrmlScene.Import()
     assert slicer.util.getNode("imported")
-    assert (applied.state.result, applied.segment.volume.currentNode()) == (nodes, a_volume)
+    assert (applied.chosen.nodes, applied.segment.volume.currentNode()) == (nodes, a_volume)
 
 
 def test_a_scene_that_version_0_1_saved_in_desktop_slicer_opens_whole(panel, tmp_path):
     slicer.util.loadScene(str(RELEASED / "scene-0.1.0.mrb"))
     user.settle(panel)
     edited, latest = panel.logic.results()
-    assert (edited.is_edited, latest.is_edited, panel.state.result) == (True, False, latest)
+    assert (edited.is_edited, latest.is_edited, panel.chosen.nodes) == (True, False, latest)
     assert edited.volumes_ml == pytest.approx({"CSF": 149.504, "GM": 594.944, "WM": 611.328})
     assert "649.7" in panel.result.volumes.text
     assert (panel.weights.power.value, len(panel.weights.chart.bars)) == (4, 2)

@@ -5,7 +5,7 @@ from walkthrough import user
 
 
 def test_the_outline_and_an_overlay_are_the_default(applied):
-    pixels, nodes = user.view().pixels(), applied.state.result
+    pixels, nodes = user.view().pixels(), applied.chosen.nodes
     outline = user.classes_seen(pixels) > 0
     assert 0.005 < outline.mean() < 0.15
     assert applied.view.overlay.currentText == "GM probability"
@@ -17,7 +17,7 @@ def test_the_outline_and_an_overlay_are_the_default(applied):
 def test_each_overlay_is_drawn_with_its_opacity_and_its_own_legend(applied):
     applied.weights.power.value = 0  # the T2 member then makes the probabilities vary
     user.settle(applied)
-    nodes, legends = applied.state.result, set()
+    nodes, legends = applied.chosen.nodes, set()
     user.choose(applied.view.labels, "Hidden")
     assert nodes.segmentation.GetDisplayNode().GetVisibility2DOutline()  # or Slicer warns
     applied.view.opacity.value = 1.0
@@ -86,7 +86,7 @@ def test_the_probabilities_under_the_cursor_follow_a_transform(applied, a_volume
     slicer.util.updateTransformMatrixFromArray(transform, matrix)
     a_volume.SetAndObserveTransformNodeID(transform.GetID())
     maps = {
-        name: arrayFromVolume(node) for name, node in applied.state.result.probabilities.items()
+        name: arrayFromVolume(node) for name, node in applied.chosen.nodes.probabilities.items()
     }
     k, j, i = np.unravel_index(np.abs(maps["GM"] - 0.6).argmin(), maps["GM"].shape)
     crosshair = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCrosshairNode")

@@ -15,6 +15,7 @@ from slicer.util import arrayFromVolume
 from walkthrough import user
 from walkthrough.dialogs import answers
 
+from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.members.file import member_bytes, read_member
 
 
@@ -27,7 +28,7 @@ def test_apply_draws_each_label_where_it_belongs(applied):
     user.choose(applied.view.labels, "Filled")
     for name in ("Red", "Green", "Yellow"):
         seen = user.classes_seen(user.view(name).pixels())
-        labels = user.under_pixels(applied.state.result.labelmap, name)
+        labels = user.under_pixels(applied.chosen.nodes.labelmap, name)
         assert set(labels.ravel()) >= {0, 2, 3}
         assert np.mean(seen == labels) > 0.98
 
@@ -37,7 +38,7 @@ def test_on_first_opening_the_sample_and_apply_are_enough(panel):
     assert not panel.segment.apply.enabled
     user.click(panel, panel.segment.sample)
     user.click(panel, panel.segment.apply)
-    nodes = panel.state.result
+    nodes = panel.chosen.nodes
     assert nodes.quality["verdict"] != "unreliable"
     assert nodes.quality["verdict"] in panel.result.verdict.text.lower()
     counts = np.bincount(arrayFromVolume(nodes.labelmap).ravel())[1:]
@@ -46,7 +47,7 @@ def test_on_first_opening_the_sample_and_apply_are_enough(panel):
 
 
 def test_an_unreliable_verdict_stands_beside_every_volume(applied):
-    nodes = applied.state.result
+    nodes = applied.chosen.nodes
     record = nodes.record
     record["summary"]["quality"] |= {"verdict": "unreliable", "reasons": ["Not a brain."]}
     nodes.segmentation.SetAttribute("SimilarityEnsemble.Record", json.dumps(record))
@@ -59,7 +60,7 @@ def test_progress_names_the_stages_while_the_event_loop_runs(ready):
     stages = set()
     ready.segment.apply.click()
     assert not ready.segment.apply.enabled
-    user.wait_until(lambda: stages.add(ready.segment.progress.format) or ready.state.result)
+    user.wait_until(lambda: stages.add(ready.segment.progress.format) or ready.chosen.nodes)
     assert {"Fusing the forests", "Showing the result"} <= stages
 
 
@@ -77,7 +78,7 @@ def test_advanced_options_start_folded_and_reach_the_engine(ready):
     ready.segment.seed.setValue(7)
     ready.segment.invert.click()
     user.click(ready, ready.segment.apply)
-    settings = ready.state.result.summary["settings"]
+    settings = ready.chosen.nodes.summary["settings"]
     assert (settings["seed"], settings["invert"], settings["exact"]) == (7, True, False)
 
 
@@ -99,7 +100,7 @@ def test_a_labelmap_under_its_own_transform_is_the_mask(ready, a_volume, a_label
     a_labelmap.SetAndObserveTransformNodeID(transform.GetID())
     ready.segment.mask.node.setCurrentNode(a_labelmap)
     user.click(ready, ready.segment.apply)
-    assert np.array_equal(arrayFromVolume(ready.state.result.labelmap) > 0, half)
+    assert np.array_equal(arrayFromVolume(ready.chosen.nodes.labelmap) > 0, half)
 
 
 @pytest.mark.parametrize("role", ["mask", "exclude"])
@@ -115,7 +116,7 @@ def test_one_segment_under_its_own_transform_is_a_region(ready, a_volume, a_labe
     user.choose(selector.segment, "half")
     user.click(ready, ready.segment.apply)
     expected = half if role == "mask" else (arrayFromVolume(a_volume) > 0) & ~half
-    assert np.array_equal(arrayFromVolume(ready.state.result.labelmap) > 0, expected)
+    assert np.array_equal(arrayFromVolume(ready.chosen.nodes.labelmap) > 0, expected)
 
 
 def test_a_deleted_mask_is_not_replaced_by_its_neighbour(ready, a_labelmap):
@@ -147,7 +148,7 @@ def test_cancel_ends_the_whole_tree_and_removes_the_private_copies(ready):
     assert not folder.exists()
     assert nodes_in_scene() == before
     user.click(ready, ready.segment.apply)
-    assert ready.state.result is not None
+    assert ready.chosen.nodes is not None
     assert list(child.folder.rglob("*.npy")) == []
 
 
@@ -189,7 +190,7 @@ def mixed_recipes(panel, folder):
 
 def mixed_classes(panel, folder):
     path = next(folder.iterdir())
-    renamed = replace(read_member(path), classes={1: "fluid", 2: "grey", 3: "white"})
+    renamed = replace(read_member(path), classes=Classes({1: "fluid", 2: "grey", 3: "white"}))
     path.write_bytes(member_bytes(renamed))
     return "Mixed classes"
 
@@ -233,11 +234,11 @@ def test_missing_packages_are_installed_after_one_question(ready, dialogs, monke
     answers.extend([False, True])
     user.click(ready, ready.segment.apply)
     assert "scikit-learn" in dialogs.pop().text
-    assert (calls, ready.state.result) == ([], None)
+    assert (calls, ready.chosen.nodes) == ([], None)
 
     user.click(ready, ready.segment.apply)
     assert "scikit-learn" in dialogs.pop().text
     [(arguments, pins)] = calls
     assert arguments == ["scikit-learn>=1.5", "--constraint"]
     assert {f"{name}=={version(name)}" for name in ("numpy", "scipy", "SimpleITK")} <= set(pins)
-    assert ready.state.result is not None
+    assert ready.chosen.nodes is not None

@@ -16,7 +16,7 @@ from SimilarityEnsembleLib.resources import STARTER_FOLDER
 def test_strokes_painted_in_segment_editor_reweight_the_members(
     applied, a_volume, a_labelmap, an_ensemble, small_files, dialogs
 ):
-    before = applied.state.result.weights
+    before = applied.chosen.nodes.weights
     user.click(applied, applied.teach.paint)
     told = slicer.util.getModuleWidget("SegmentEditor").editor._told
     assert (slicer.util.moduleSelector().selectedModule, told["volume"]) == (
@@ -36,12 +36,12 @@ def test_strokes_painted_in_segment_editor_reweight_the_members(
     strokes = sitk.GetImageFromArray(painted)
     strokes.CopyInformation(truth)
     wanted = an_ensemble.prepare(small_files[0]).weigh(Settings(), strokes=strokes)
-    after = applied.state.result.weights
+    after = applied.chosen.nodes.weights
     assert after == pytest.approx({member.name: member.weight for member in wanted.members})
     assert after != pytest.approx(before)
 
     user.click(applied, applied.weights.reset)
-    assert applied.state.result.weights == pytest.approx(before)
+    assert applied.chosen.nodes.weights == pytest.approx(before)
 
 
 def test_a_corrected_scan_joins_the_starter_from_the_users_own_folder(
@@ -50,7 +50,7 @@ def test_a_corrected_scan_joins_the_starter_from_the_users_own_folder(
     starter = sorted(STARTER_FOLDER.iterdir())
     a_volume = slicer.util.loadVolume(a_coarse_head, {"name": "Jane Doe"})
     user.click(panel, panel.segment.apply)
-    nodes = panel.state.result
+    nodes = panel.chosen.nodes
     patch = np.zeros_like(arrayFromVolume(a_volume), bool)
     patch[35, 30:34, 14:18] = True
     user.paint(nodes.segmentation, "class-3", patch, a_volume)
@@ -68,7 +68,7 @@ def test_a_corrected_scan_joins_the_starter_from_the_users_own_folder(
         assert not any(b"Jane" in archive.read(name) for name in archive.namelist())
     assert panel.segment.models.currentText == "Starter and my folder"
     user.click(panel, panel.segment.apply)
-    weights = panel.state.result.weights
+    weights = panel.chosen.nodes.weights
     assert len(weights) == len(Ensemble.load().members) + 1
     assert max(weights, key=weights.get) == "our 3 T"
 

@@ -75,7 +75,7 @@ def test_every_member_has_a_full_row_in_a_dark_theme_and_names_stay_text(panel, 
 
 
 def test_a_change_of_p_moves_the_bars_first_and_does_not_prepare_again(applied, prepared):
-    nodes, stages = applied.state.result, set()
+    nodes, stages = applied.chosen.nodes, set()
     before = nodes.weights
     for power in (5, 3, 1):  # as in a drag
         applied.weights.power.value = power
@@ -85,7 +85,7 @@ def test_a_change_of_p_moves_the_bars_first_and_does_not_prepare_again(applied, 
     user.wait_until(lambda: stages.add(applied.segment.progress.format) or nodes.weights != before)
     user.settle(applied)
     assert not stages & {"Loading the members", "Copying from the scene"}
-    assert applied.state.result == nodes
+    assert applied.chosen.nodes == nodes
     fused = prepared.fuse(prepared.weigh(Settings(power=1)))
     for node, image in (
         (nodes.labelmap, fused.labels),
@@ -99,7 +99,7 @@ def test_the_measure_and_the_direction_reweight_and_reset_goes_back(applied, pre
     user.choose(applied.weights.similarity, "divergence")
     user.choose(applied.weights.direction, "s2t")
     user.settle(applied)
-    assert applied.state.result.weights == expected(
+    assert applied.chosen.nodes.weights == expected(
         prepared, similarity="divergence", direction="s2t"
     )
     user.click(applied, applied.weights.reset)
@@ -110,7 +110,7 @@ def test_the_measure_and_the_direction_reweight_and_reset_goes_back(applied, pre
 def test_supervised_weights_wait_for_a_reference(applied, prepared, a_labelmap, small_files):
     user.choose(applied.weights.similarity, "supervised")
     assert applied.weights.reference.isVisible()
-    assert not applied.state.runner.is_busy
+    assert not applied.activity.is_busy
     applied.weights.reference.setCurrentNode(a_labelmap)
     user.settle(applied)
     wanted = prepared.weigh(Settings(similarity="supervised"), reference=small_files[1])
@@ -124,10 +124,10 @@ def test_switching_members_off_changes_the_view_and_the_last_one_stays_on(applie
     for name in ("T1 1", "T1 2", "T1 3"):
         user.point_at(applied.weights.chart, name, press=True, box=True)
     user.settle(applied)
-    assert applied.state.result.weights == {"T1 1": 0, "T1 2": 0, "T1 3": 0, "T2 4": 1}
+    assert applied.chosen.nodes.weights == {"T1 1": 0, "T1 2": 0, "T1 3": 0, "T2 4": 1}
     after = user.classes_seen(user.view().pixels())
     assert np.mean(after != before) > 0.05
-    assert np.mean(after == user.under_pixels(applied.state.result.labelmap)) > 0.98
+    assert np.mean(after == user.under_pixels(applied.chosen.nodes.labelmap)) > 0.98
 
     user.point_at(applied.weights.chart, "T2 4", press=True, box=True)
     user.settle(applied)
@@ -143,11 +143,11 @@ def test_a_refused_setting_puts_the_controls_back(applied, dialogs):
     assert (applied.weights.direction.currentText, applied.weights.local.checked) == ("t2s", False)
 
 
-def test_clicking_a_bar_shows_that_member_and_its_disagreement(applied, prepared, an_ensemble):
-    nodes, usual = applied.state.result, user.view().pixels()
+def test_clicking_a_bar_shows_that_member_and_its_disagreement(applied, prepared):
+    nodes, usual = applied.chosen.nodes, user.view().pixels()
     user.point_at(applied.weights.chart, "T2 4", press=True)
     user.settle(applied)
-    alone = prepared.fuse_member(an_ensemble.names.index("T2 4"), Settings()).labels
+    alone = prepared.fuse_member("T2 4", Settings()).labels
     assert np.array_equal(arrayFromVolume(nodes.node("member")), sitk.GetArrayFromImage(alone))
     own, fused = (user.under_pixels(node) for node in (nodes.node("member"), nodes.labelmap))
     pixels = user.view().pixels()
@@ -195,7 +195,7 @@ def test_texts_keep_their_room_after_a_visit_to_another_module(applied):
     slicer.util.selectModule("SegmentEditor")
     user.open_panel()
     for status in ("", "A sentence that needs several lines. " * 8, ""):
-        applied.state.status = status
+        applied.activity.status = status
         applied.enter()
         user.let_layouts_settle()
         assert user.crowded_labels(applied.parent) == []
@@ -203,6 +203,6 @@ def test_texts_keep_their_room_after_a_visit_to_another_module(applied):
 
 
 def test_p_is_the_starters_before_any_ensemble_has_been_read(panel):
-    panel.state.ensemble = None
-    panel.state.parameters.show()
+    panel.ensemble.contents = None
+    panel.parameters.show()
     assert panel.weights.power.value == Ensemble.load().power

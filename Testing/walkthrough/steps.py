@@ -29,7 +29,7 @@ class Visit:
 
     @property
     def nodes(self):
-        return self.panel.state.result
+        return self.panel.chosen.nodes
 
     @property
     def labels(self):

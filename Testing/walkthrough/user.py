@@ -31,7 +31,7 @@ def wait_until(condition):
 
 def settle(panel):
     """Wait until the panel has nothing left to do."""
-    runners = panel.state.runner, panel.segment.describer
+    runners = panel.activity, panel.ensemble.reader
     wait_until(lambda: not (any(r.is_busy for r in runners) or panel.settling.active))
     slicer.app.processEvents()
 

@@ -10,14 +10,16 @@ import slicer
 
 from SimilarityEnsembleLib.options import Settings
 
+from .binding import NodeParameter, Parameter
 from .parameters import Parameters
 
 Widget = Any
+LABEL_KINDS = ["vtkMRMLLabelMapVolumeNode", "vtkMRMLSegmentationNode"]
 OPTIONS: dict[str, Any] = {option.name: option for option in fields(Settings)}
 
 
-def option_help(name: str) -> str:
-    text = OPTIONS[name].metadata["help"]
+def option_help(parameter: Parameter[Any]) -> str:
+    text = OPTIONS[parameter.name].metadata["help"]
     return f"{text[0].upper()}{text[1:]}."
 
 
@@ -92,7 +94,7 @@ class Controls:
     """Makes the controls that stand for a parameter."""
 
     def __init__(self, parameters: Parameters) -> None:
-        self._parameters = parameters
+        self.parameters = parameters
         self._selectors: list[Widget] = []
 
     def release_scene(self) -> None:
@@ -101,42 +103,58 @@ class Controls:
             selector.setMRMLScene(None)
 
     def _bind(
-        self, widget: Widget, attribute: str, name: str, default: Any, tip: str
+        self, widget: Widget, attribute: str, parameter: Parameter[Any], tip: str
     ) -> Callable[..., None]:
         def write(value: Any) -> None:
             if getattr(widget, attribute) != value:  # or typing would move the text cursor
                 setattr(widget, attribute, value)
 
         widget.setToolTip(tip)
-        self._parameters.declare(name, default)
-        return self._parameters.bind(name, lambda: getattr(widget, attribute), write)
+        return self.parameters.bind(parameter, lambda: getattr(widget, attribute), write)
 
-    def check(self, name: str, default: bool, text: str, tip: str) -> Widget:
+    def check(self, parameter: Parameter[bool], text: str, tip: str) -> Widget:
         widget = qt.QCheckBox(text)
-        widget.toggled.connect(self._bind(widget, "checked", name, default, tip))
+        widget.toggled.connect(self._bind(widget, "checked", parameter, tip))
         return widget
 
-    def whole_number(self, name: str, default: int, tip: str) -> Widget:
+    def whole_number(self, parameter: Parameter[int], tip: str) -> Widget:
         widget = qt.QSpinBox()
         widget.setMaximum(2**31 - 1)
-        widget.valueChanged.connect(self._bind(widget, "value", name, default, tip))
+        widget.valueChanged.connect(self._bind(widget, "value", parameter, tip))
         return widget
 
-    def slider(self, name: str, default: Any, tip: str, top: float, decimals: int) -> Widget:
+    def slider(
+        self,
+        parameter: Parameter[Any],
+        tip: str,
+        top: float,
+        decimals: int,
+        unset: Callable[[], float] = float,
+    ) -> Widget:
+        """`unset` gives the value to show for None."""
         widget = ctk.ctkSliderWidget()
         widget.decimals, widget.maximum, widget.singleStep = decimals, top, min(top / 100, 1)
-        widget.connect("valueChanged(double)", self._bind(widget, "value", name, default, tip))
+        widget.setToolTip(tip)
+
+        def write(value: float | None) -> None:
+            shown = unset() if value is None else value
+            if widget.value != shown:  # or a number would be reformatted while it is typed
+                widget.maximum = max(top, shown)
+                widget.value = shown
+
+        slot = self.parameters.bind(parameter, lambda: widget.value, write)
+        widget.connect("valueChanged(double)", slot)
         return widget
 
-    def path(self, name: str, default: Any, tip: str, *, is_folder: bool) -> Widget:
+    def path(self, parameter: Parameter[str], tip: str, *, is_folder: bool) -> Widget:
         widget = ctk.ctkPathLineEdit()
         widget.filters = ctk.ctkPathLineEdit.Dirs if is_folder else ctk.ctkPathLineEdit.Files
-        slot = self._bind(widget, "currentPath", name, default, tip)
+        slot = self._bind(widget, "currentPath", parameter, tip)
         widget.connect("currentPathChanged(QString)", slot)
         return widget
 
     def choice(
-        self, name: str, default: Any, tip: str, items: Callable[[], Mapping[str, str]]
+        self, parameter: Parameter[str], tip: str, items: Callable[[], Mapping[str, str]]
     ) -> Widget:
         """`items` gives each value's text, and is asked again whenever the panel is refreshed."""
         widget, shown = qt.QComboBox(), dict[str, str]()
@@ -151,13 +169,17 @@ class Controls:
                 widget.addItems(list(now.values()))
             widget.setCurrentIndex(list(shown).index(value) if value in shown else -1)
 
-        self._parameters.declare(name, default)
-        slot = self._parameters.bind(name, lambda: list(shown)[widget.currentIndex], write)
+        slot = self.parameters.bind(parameter, lambda: list(shown)[widget.currentIndex], write)
         widget.currentIndexChanged.connect(slot)
         return widget
 
     def nodes(
-        self, name: str, kinds: list[str], tip: str, none: str, having: tuple[str, ...] = ()
+        self,
+        parameter: NodeParameter,
+        kinds: list[str],
+        tip: str,
+        none: str,
+        having: tuple[str, ...] = (),
     ) -> Widget:
         """`having` is the name and value of an attribute that listed nodes must have."""
         widget = slicer.qMRMLNodeComboBox()
@@ -173,8 +195,7 @@ class Controls:
             if node is widget.currentNode():  # or a neighbour in the list would take its place
                 widget.setCurrentNode(None)
 
-        self._parameters.declare(name, is_node=True)
-        slot = self._parameters.bind(name, widget.currentNode, widget.setCurrentNode)
+        slot = self.parameters.bind(parameter, widget.currentNode, widget.setCurrentNode)
         widget.connect("currentNodeChanged(vtkMRMLNode*)", slot)
         widget.connect("nodeAboutToBeRemoved(vtkMRMLNode*)", leave)
         self._selectors.append(widget)

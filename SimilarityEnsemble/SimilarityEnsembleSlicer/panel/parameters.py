@@ -1,59 +1,63 @@
-"""The controls' values, kept in the module's parameter node so that they are saved with a scene."""
+"""What the user has chosen, with its types and defaults. It is saved with the scene."""
 
-import json
-from collections.abc import Callable
 from typing import Any
 
-from ..scene.voxels import Node
+import slicer
+
+from SimilarityEnsembleLib.options import DEFAULT_RECIPE, STARTER, Settings
+
+from ..scene.request import WeightSettings
+from .binding import BoundParameters, NodeParameter, Parameter
+
+REMEMBERED = "SimilarityEnsemble/{}"
+"""In Slicer's settings, for the next scene."""
 
 
-class Parameters:
-    """The node is the truth: controls write to it when the user changes them, and `show` it."""
+def _remembered(name: str, default: str) -> Parameter[str]:
+    return Parameter(lambda: slicer.util.settingsValue(REMEMBERED.format(name), default))
 
-    def __init__(self, get_node: Callable[[], Node], on_change: Callable[[str], None]) -> None:
-        self._get_node, self._on_change = get_node, on_change
-        self._defaults: dict[str, Callable[[], Any]] = {}
-        self._references: set[str] = set()
-        self._writers: dict[str, Callable[[Any], None]] = {}
-        self._is_showing = False
-        self.is_suspended = False
-        """While a scene loads or closes: node selectors then signal changes that no user made."""
 
-    def declare(self, name: str, default: Any = None, *, is_node: bool = False) -> None:
-        """A callable default is asked each time."""
-        self._defaults[name] = default if callable(default) else lambda: default
-        if is_node:
-            self._references.add(name)
+class Parameters(BoundParameters):
+    """Saved scenes hold these names, so they cannot change."""
 
-    def bind(
-        self, name: str, read: Callable[[], Any], write: Callable[[Any], None]
-    ) -> Callable[..., None]:
-        """Returns the slot to connect the control's signal to."""
-        self._writers[name] = write
+    volume = NodeParameter()
+    mask = NodeParameter()
+    mask_segment = Parameter("")
+    exclude = NodeParameter()
+    exclude_segment = Parameter("")
+    models = _remembered("models", STARTER)
+    """`starter`, `folder` or `both`."""
+    folder = _remembered("folder", "")
+    invert = Parameter(Settings.invert)
+    exact = Parameter(Settings.exact)
+    seed = Parameter(Settings.seed)
 
-        def changed(*_signalled: Any) -> None:
-            if not (self._is_showing or self.is_suspended):
-                self[name] = read()
-                self._on_change(name)
+    similarity = Parameter(Settings.similarity)
+    direction = Parameter(Settings.direction)
+    power = Parameter[float | None](Settings.power)
+    local = Parameter(Settings.local)
+    reference = NodeParameter()
+    compare = Parameter(False)
 
-        return changed
+    result = NodeParameter()
+    labels = Parameter("outline")
+    overlay = Parameter("GM")
+    opacity = Parameter(0.5)
+    member = Parameter("")
+    """The name of the member to show alone."""
+    disagreement = Parameter[dict[str, float]]({})
+    """Its share, by name, once it is known."""
+    comparison = Parameter[dict[str, Any] | None](None)
+    """The weights under both directions."""
 
-    def __getitem__(self, name: str) -> Any:
-        if name in self._references:
-            return self._get_node().GetNodeReference(name)
-        text = self._get_node().GetParameter(name)
-        return json.loads(text) if text else self._defaults[name]()
+    manifest = Parameter("")
+    recipe = Parameter(DEFAULT_RECIPE)
 
-    def __setitem__(self, name: str, value: Any) -> None:
-        if name in self._references:
-            self._get_node().SetNodeReferenceID(name, value.GetID() if value else None)
-        else:
-            self._get_node().SetParameter(name, json.dumps(value))
+    def weight_settings(self) -> WeightSettings:
+        return WeightSettings(
+            similarity=self.similarity, direction=self.direction, power=self.power, local=self.local
+        )
 
-    def show(self) -> None:
-        was_showing, self._is_showing = self._is_showing, True
-        try:
-            for name, write in self._writers.items():
-                write(self[name])
-        finally:
-            self._is_showing = was_showing
+    def take_weight_settings(self, settings: Settings) -> None:
+        self.similarity, self.direction = settings.similarity, settings.direction
+        self.power, self.local = settings.power, settings.local

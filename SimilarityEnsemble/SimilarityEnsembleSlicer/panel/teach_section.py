@@ -14,9 +14,12 @@ from SimilarityEnsembleLib.options import DEFAULT_RECIPE, RECIPE_NAMES, STARTER
 from ..operations import teaching
 from ..scene.request import absolute
 from ..scene.voxels import Node
-from .controls import button, line, row, section
-from .segment_section import SegmentSection
-from .state import Section, State
+from .activity import Activity
+from .controls import Controls, button, line, row, section
+from .ensemble_model import EnsembleModel
+from .events import observe
+from .parameters import Parameters
+from .result_model import ResultModel
 
 
 def _open_editor(segmentation: Node, volume: Node) -> None:
@@ -28,9 +31,17 @@ def _open_editor(segmentation: Node, volume: Node) -> None:
     editor.setActiveEffectByName("Paint")
 
 
-class TeachSection(Section):
-    def __init__(self, state: State, layout: Any, inputs: SegmentSection) -> None:
-        self._state, self._inputs = state, inputs
+class TeachSection:
+    def __init__(
+        self,
+        layout: Any,
+        controls: Controls,
+        activity: Activity,
+        ensemble: EnsembleModel,
+        result: ResultModel,
+    ) -> None:
+        self._parameters, self._activity = controls.parameters, activity
+        self._ensemble, self._result = ensemble, result
         self.correcting, form = section(layout, _("Correct and teach"), collapsed=True)
         tip = _("Open Segment Editor, to paint a few strokes of the right tissue.")
         self.paint = button(_("Paint strokes"), tip, self._paint)
@@ -48,10 +59,10 @@ class TeachSection(Section):
 
         self.training, form = section(layout, _("Train from a manifest"), collapsed=True)
         tip = _("A CSV file with the columns image and labels.")
-        self.manifest = state.controls.path("manifest", "", tip, is_folder=False)
+        self.manifest = controls.path(Parameters.manifest, tip, is_folder=False)
         tip = _("Preprocessing and features. Only the default can be used with the starter.")
         recipes = {name: name for name in RECIPE_NAMES}
-        self.recipe = state.controls.choice("recipe", DEFAULT_RECIPE, tip, lambda: recipes)
+        self.recipe = controls.choice(Parameters.recipe, tip, lambda: recipes)
         tip = _("A preset such as aseg, or a file that says what each label value means.")
         self.label_map = line(tip, _("1 CSF, 2 GM, 3 WM"))
         tip = _("Train the members that my folder lacks.")
@@ -60,41 +71,35 @@ class TeachSection(Section):
         form.addRow(_("Recipe:"), self.recipe)
         form.addRow(_("Label map:"), self.label_map)
         form.addRow(self.train)
+        observe(self._refresh, self._parameters.changed, activity.changed, result.changed)
 
     def _paint(self) -> None:
-        if nodes := self._state.result:
+        if nodes := self._result.nodes:
             _open_editor(teaching.strokes_of(nodes), nodes.volume)
 
     def _edit(self) -> None:
-        if nodes := self._state.result:
+        if nodes := self._result.nodes:
             _open_editor(nodes.segmentation, nodes.volume)
 
     def _use_strokes(self) -> None:
-        if nodes := self._state.result:
-            self._state.parameters["similarity"] = "bag"
-            self._state.update(similarity="bag", strokes=teaching.strokes_of(nodes))
+        if nodes := self._result.nodes:
+            self._parameters.similarity = "bag"
+            self._result.update(similarity="bag", strokes=teaching.strokes_of(nodes))
 
     def _into_my_folder(self, work: Any) -> None:
-        parameters = self._state.parameters
-        folder = parameters["folder"] or qt.QFileDialog.getExistingDirectory(
+        folder = self._parameters.folder or qt.QFileDialog.getExistingDirectory(
             self.add, _("Choose a folder for your own members")
         )
         if folder:
-            self._state.run(lambda: work(folder))
-
-    def _use(self, folder: str, *, with_starter: bool) -> None:
-        parameters = self._state.parameters
-        parameters["folder"], parameters["models"] = folder, "both" if with_starter else "folder"
-        self._inputs.remember()
-        self._inputs.describe()
+            self._activity.run(lambda: work(folder))
 
     async def _add(self, folder: str) -> None:
-        state, nodes = self._state, self._state.result
+        activity, nodes = self._activity, self._result.nodes
         assert nodes is not None
         request, aside = nodes.request(), Path(absolute(folder), SET_ASIDE)
         aside_before = set(aside.glob("*"))
         await teaching.add_to_ensemble(
-            state.child,
+            activity.child,
             request.volume,
             nodes.segmentation,
             folder,
@@ -104,30 +109,32 @@ class TeachSection(Section):
             name=self.name.text.strip(),
             study=self.study.text.strip(),
         )
-        self._use(folder, with_starter=STARTER in request.models)
-        state.status = _("The member was added to {folder}. Apply uses it.").format(folder=folder)
+        self._ensemble.use(folder, with_starter=STARTER in request.models)
+        activity.status = _("The member was added to {folder}. Apply uses it.").format(
+            folder=folder
+        )
         if set(aside.glob("*")) - aside_before:
             note = _("The earlier member of this scan was moved to {folder}.")
-            state.status += f" {note.format(folder=aside)}"
+            activity.status += f" {note.format(folder=aside)}"
 
     async def _train(self, folder: str) -> None:
-        state, parameters = self._state, self._state.parameters
+        activity, parameters = self._activity, self._parameters
         done = await teaching.train(
-            state.child,
-            parameters["manifest"],
+            activity.child,
+            parameters.manifest,
             folder,
-            recipe=parameters["recipe"],
+            recipe=parameters.recipe,
             label_map=self.label_map.text.strip() or None,
         )
-        pooled = parameters["models"] == "both" and parameters["recipe"] == DEFAULT_RECIPE
-        self._use(folder, with_starter=pooled)
+        pooled = parameters.models == "both" and parameters.recipe == DEFAULT_RECIPE
+        self._ensemble.use(folder, with_starter=pooled)
         added = _("Members added to {folder}: {count}.").format(count=done["added"], folder=folder)
-        state.status = " ".join([added, *done["notes"]])
+        activity.status = " ".join([added, *done["notes"]])
         if done["failures"]:
             raise InputError("\n\n".join([added, _("These rows failed:"), *done["failures"][:10]]))
 
-    def refresh(self) -> None:
-        nodes, is_idle = self._state.result, not self._state.runner.is_busy
+    def _refresh(self) -> None:
+        nodes, is_idle = self._result.nodes, not self._activity.is_busy
         for control in (self.paint, self.use_strokes, self.edit, self.add):
             control.setEnabled(is_idle and nodes is not None and nodes.volume is not None)
-        self.train.setEnabled(is_idle and bool(self._state.parameters["manifest"]))
+        self.train.setEnabled(is_idle and bool(self._parameters.manifest))

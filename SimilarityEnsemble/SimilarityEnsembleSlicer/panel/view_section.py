@@ -6,23 +6,24 @@ from slicer.i18n import tr as _
 
 from ..scene import views
 from ..scene.voxels import Node
-from .controls import button, label, row, section
-from .state import Section, State
+from .controls import Controls, button, label, row, section
+from .parameters import Parameters
+from .result_model import ResultModel
 
 
-class ViewSection(Section):
-    def __init__(self, state: State, layout: Any) -> None:
-        self._state, controls = state, state.controls
+class ViewSection:
+    def __init__(self, layout: Any, controls: Controls, result: ResultModel) -> None:
+        self._result = result
         self._box, form = section(layout, _("View"))
         texts = _("Outline"), _("Filled"), _("Hidden")
         styles = dict(zip(views.LABEL_STYLES, texts, strict=True))
-        self.labels = controls.choice("labels", "outline", _("How to draw labels."), lambda: styles)
+        self.labels = controls.choice(Parameters.labels, _("How to draw labels."), lambda: styles)
         tip = _(
             "Uncertainty is 1 where all classes are equally likely. Unfamiliar voxels are those "
             "that the heavy members have seen nothing like."
         )
-        self.overlay = controls.choice("overlay", "GM", tip, self._overlays)
-        self.opacity = controls.slider("opacity", 0.5, _("The overlay's opacity."), 1.0, 2)
+        self.overlay = controls.choice(Parameters.overlay, tip, self._overlays)
+        self.opacity = controls.slider(Parameters.opacity, _("The overlay's opacity."), 1.0, 2)
         tip = _("The labels on the left and the overlay on the right, in linked views.")
         self.side_by_side = button(_("Side by side"), tip, self._split, checkable=True)
         tip = _("Show the tissues' surfaces. Making them takes a moment.")
@@ -34,9 +35,10 @@ class ViewSection(Section):
         form.addRow(_("Opacity:"), self.opacity)
         form.addRow(row(self.side_by_side, self.surface))
         form.addRow(_("At the cursor:"), self.probe)
+        result.changed.connect(self._refresh)
 
     def _overlays(self) -> dict[str, str]:
-        nodes = self._state.result
+        nodes = self._result.nodes
         names = nodes.classes.values() if nodes else ["GM"]
         return {
             "": _("None"),
@@ -47,31 +49,22 @@ class ViewSection(Section):
 
     def _split(self) -> None:
         views.set_side_by_side(self.side_by_side.checked)
-        self._state.show_views()
+        self._result.show()
 
     def _show_surface(self) -> None:
-        if nodes := self._state.result:
+        if nodes := self._result.nodes:
             views.set_surface(nodes, self.surface.checked)
-        self._state.show_views()  # the layout may have changed, to one with a 3D view
-        self._state.refresh()
+        self._result.show()  # the layout may have changed, to one with a 3D view
+        self._refresh()
 
     def follow_cursor(self, crosshair: Node) -> None:
-        nodes, ras, found = self._state.result, [0.0, 0.0, 0.0], {}
+        nodes, ras, found = self._result.nodes, [0.0, 0.0, 0.0], {}
         if nodes and crosshair.GetCursorPositionRAS(ras):
             found = views.probabilities_at(nodes, ras)
         self.probe.setText("   ".join(f"{name} {value:.2f}" for name, value in found.items()))
 
-    def changed(self, name: str) -> None:
-        state = self._state
-        if name == "overlay":
-            state.parameters["member"] = ""
-        if name in ("labels", "overlay", "opacity"):
-            state.show_views()
-        if name in ("overlay", "result") and state.parameters["overlay"] == "novelty":
-            state.update()
-
-    def refresh(self) -> None:
-        nodes = self._state.result
+    def _refresh(self) -> None:
+        nodes = self._result.nodes
         self._box.setEnabled(nodes is not None)
         self.side_by_side.setChecked(views.is_side_by_side())
         self.surface.setChecked(nodes is not None and views.has_surface(nodes))

@@ -8,39 +8,54 @@ import qt
 from slicer.i18n import tr as _
 
 from SimilarityEnsembleLib.classes import PALETTE
-from SimilarityEnsembleLib.options import DEFAULT_POWER
+from SimilarityEnsembleLib.options import DEFAULT_POWER, Settings
 
-from ..tasks import News
+from ..scene.request import Changes
+from .activity import Activity
+from .binding import Parameter
 from .chart import Bar, WeightChart
-from .controls import OPTIONS, button, label, option_help, row, say, section
-from .segment_section import LABEL_KINDS
-from .state import WEIGHT_SETTINGS, Section, State
+from .controls import LABEL_KINDS, OPTIONS, Controls, button, label, option_help, row, say, section
+from .ensemble_model import EnsembleModel
+from .events import observe
+from .parameters import Parameters
+from .result_model import ResultModel
 
 VISIBLE_ROWS = 12
 MAX_POWER = 100.0
 STUDY_COLOURS = (*PALETTE[3:], *PALETTE[:3])  # the tissues' own come last
 
 
-class WeightsSection(Section):
-    def __init__(self, state: State, layout: Any) -> None:
-        self._state, controls = state, state.controls
+class WeightsSection:
+    def __init__(
+        self,
+        layout: Any,
+        controls: Controls,
+        activity: Activity,
+        ensemble: EnsembleModel,
+        result: ResultModel,
+    ) -> None:
+        self._parameters = parameters = controls.parameters
+        self._activity, self._ensemble, self._result = activity, ensemble, result
         self._box, form = section(layout, _("Weights"))
+
+        def option(parameter: Parameter[str]) -> Any:
+            items = {value: value for value in OPTIONS[parameter.name].metadata["choices"]}
+            return controls.choice(parameter, option_help(parameter), lambda: items)
+
         self.similarity, self.direction = (
-            controls.choice(
-                name,
-                OPTIONS[name].default,
-                option_help(name),
-                lambda name=name: {value: value for value in OPTIONS[name].metadata["choices"]},  # type: ignore[misc]
-            )
-            for name in ("similarity", "direction")
+            option(Parameters.similarity),
+            option(Parameters.direction),
         )
         tip = _("Known labels of this scan, which the supervised similarity needs.")
-        self.reference = controls.nodes("reference", LABEL_KINDS, tip, _("Choose a reference"))
-        self.power = controls.slider("power", None, option_help("power"), MAX_POWER, 1)
-        state.parameters.bind("power", lambda: self.power.value, self._show_power)
-        self.local = controls.check("local", False, _("Local weights"), option_help("local"))
+        self.reference = controls.nodes(
+            Parameters.reference, LABEL_KINDS, tip, _("Choose a reference")
+        )
+        tip = option_help(Parameters.power)
+        self.power = controls.slider(Parameters.power, tip, MAX_POWER, 1, self._own_power)
+        tip = option_help(Parameters.local)
+        self.local = controls.check(Parameters.local, _("Local weights"), tip)
         tip = _("Show each member's weight under t2s, in colour, above that under s2t, in grey.")
-        self.compare = controls.check("compare", False, _("Compare t2s with s2t"), tip)
+        self.compare = controls.check(Parameters.compare, _("Compare t2s with s2t"), tip)
         tip = _("Go back to the default weighting, with every member on and no strokes.")
         self.reset = button(_("Reset"), tip, self._reset)
         form.addRow(_("Similarity:"), row(self.similarity, self.direction))
@@ -48,75 +63,50 @@ class WeightsSection(Section):
         form.addRow(_("Power p:"), self.power)
         form.addRow(row(self.local, self.compare, self.reset))
 
-        self.chart, self._scroll = WeightChart(self._pick, self._switch), qt.QScrollArea()
+        self.chart, self._scroll = WeightChart(result.pick_member, self._switch), qt.QScrollArea()
         self._scroll.setWidgetResizable(True)
         self._scroll.setWidget(self.chart)
         self.shares, self.hint = label(rich=True), label()
         for part in (self._scroll, self.shares, self.hint):
             form.addRow(part)
+        settings = Parameters.similarity, Parameters.direction, Parameters.power, Parameters.local
+        parameters.when_edited(self._reweight, *settings)
+        parameters.when_edited(self._follow_reference, Parameters.reference)
+        observe(self._refresh, parameters.changed, activity.changed, result.changed, result.weighed)
 
-    def _show_power(self, power: float | None) -> None:
-        """None stands for the ensemble's own p: the starter's, until the ensemble is read."""
-        if power is None:
-            weights, ensemble = self._weights(), self._state.ensemble
-            power = (weights or ensemble or {"power": DEFAULT_POWER})["power"]
-        if self.power.value != power:  # or a number would be reformatted while it is typed
-            self.power.maximum = max(MAX_POWER, power)
-            self.power.value = power
-
-    def _weights(self) -> dict[str, Any] | None:
-        if self._state.early_weights or not (nodes := self._state.result):
-            return self._state.early_weights
-        record = nodes.record
-        return record["weights"] | {"members": record["summary"]["members"]}
-
-    def _disabled(self) -> list[str]:
-        state = self._state
-        if state.result is None or (state.is_locked and state.early_weights):
-            return []
-        return list(state.pending.get("disabled", state.result.record["request"]["disabled"]))
+    def _own_power(self) -> float:
+        """The ensemble's p: the starter's, until the ensemble is read."""
+        known = self._result.weights or self._ensemble.contents
+        return known["power"] if known else DEFAULT_POWER
 
     def _switch(self, name: str) -> None:
-        self._state.update(disabled=sorted({*self._disabled()} ^ {name}))
-
-    def _pick(self, name: str) -> None:
-        state = self._state
-        state.parameters["member"] = "" if state.parameters["member"] == name else name
-        state.show_views()
-        state.update()
+        self._result.update(disabled=sorted({*self._result.disabled} ^ {name}))
 
     def _reset(self) -> None:
-        defaults = {name: OPTIONS[name].default for name in WEIGHT_SETTINGS}
-        for name, value in defaults.items():
-            self._state.parameters[name] = value
-        self._state.update(**defaults, disabled=[], strokes=None)
-        self._state.refresh()
+        self._parameters.take_weight_settings(Settings())
+        self._result.update(**self._parameters.weight_settings(), disabled=[], strokes=None)
+        self._parameters.changed.emit()
 
-    def changed(self, name: str) -> None:
-        state, parameters = self._state, self._state.parameters
-        if name == "compare":
-            parameters["comparison"] = None
-            state.update()
-        elif name in (*WEIGHT_SETTINGS, "reference"):
-            changes = {setting: parameters[setting] for setting in WEIGHT_SETTINGS}
-            is_supervised = changes["similarity"] == "supervised"
-            if changes["similarity"] != "bag":
-                changes["strokes"] = None
-            if is_supervised and parameters["reference"]:
-                state.update(**changes, reference=parameters["reference"])
-            elif not is_supervised and name != "reference":
-                state.update(**changes, reference=None)
+    def _reweight(self) -> None:
+        parameters = self._parameters
+        changes = Changes(**parameters.weight_settings(), reference=None)
+        if parameters.similarity != "bag":
+            changes["strokes"] = None
+        if parameters.similarity == "supervised":
+            if parameters.reference is None:
+                return
+            changes["reference"] = parameters.reference
+        self._result.update(**changes)
 
-    def heard(self, news: News) -> None:
-        if "weights" in news:
-            self._state.parameters.show()
-            self.refresh()
+    def _follow_reference(self) -> None:
+        if self._parameters.similarity == "supervised":
+            self._reweight()
 
-    def refresh(self) -> None:
-        state, weights = self._state, self._weights()
-        self._box.setEnabled(not state.is_locked)
-        self.reference.setVisible(state.parameters["similarity"] == "supervised")
-        self.compare.setEnabled(state.result is not None)
+    def _refresh(self) -> None:
+        result, weights = self._result, self._result.weights
+        self._box.setEnabled(not self._activity.is_locked)
+        self.reference.setVisible(self._parameters.similarity == "supervised")
+        self.compare.setEnabled(result.nodes is not None)
         self._scroll.setVisible(weights is not None)
         if weights is None:
             self.chart.set_bars([], "")
@@ -124,9 +114,9 @@ class WeightsSection(Section):
             say(self.hint, "")
             return
         others = [None] * len(weights["members"])
-        if state.result and not state.is_locked and (both := state.parameters["comparison"]):
+        if both := result.comparison:
             weights, others = both["t2s"], [member["weight"] for member in both["s2t"]["members"]]
-        studies, disabled = sorted(weights["study_shares"]), self._disabled()
+        studies, disabled = sorted(weights["study_shares"]), result.disabled
         colours = dict(zip(studies, cycle(STUDY_COLOURS)))
         bars = [
             Bar(
@@ -134,7 +124,7 @@ class WeightsSection(Section):
             )
             for m, other in zip(weights["members"], others, strict=True)
         ]
-        self.chart.set_bars(bars, state.parameters["member"])
+        self.chart.set_bars(bars, self._parameters.member)
         height = min(len(bars), VISIBLE_ROWS) * self.chart.row_height()
         self._scroll.setFixedHeight(height + 2 * self._scroll.frameWidth)
 
@@ -150,10 +140,9 @@ class WeightsSection(Section):
         say(self.hint, self._hint())
 
     def _hint(self) -> str:
-        name, shares = self._state.parameters["member"], self._state.parameters["disagreement"]
-        if name in shares:
+        if (share := self._result.disagreement) is not None:
             return _(
                 "The views show {name} alone. It disagrees with the ensemble on {share:.1%} of "
                 "the voxels, drawn in dark blue. Click its bar again to go back."
-            ).format(name=name, share=shares[name])
+            ).format(name=self._parameters.member, share=share)
         return _("Click a bar to see that member alone, or its box to switch it off.")

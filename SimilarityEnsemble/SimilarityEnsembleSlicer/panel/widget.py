@@ -17,11 +17,15 @@ from ..scene.publish import follow_transform
 from ..scene.request import MADE_HERE
 from ..scene.result_nodes import ResultNodes
 from ..scene.voxels import Node
-from .controls import label
+from .activity import Activity
+from .controls import Controls, label
+from .ensemble_model import EnsembleModel
+from .events import observe
+from .parameters import Parameters
+from .result_model import ResultModel
 from .result_section import ResultSection
 from .runner import Runner
 from .segment_section import SegmentSection
-from .state import Section, State
 from .teach_section import TeachSection
 from .view_section import ViewSection
 from .weights_section import WeightsSection
@@ -38,14 +42,19 @@ class SimilarityEnsembleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin
     def setup(self) -> None:
         ScriptedLoadableModuleWidget.setup(self)
         self.logic = SimilarityEnsembleLogic()
-        state = self.state = State(self.logic)
-        self.segment = SegmentSection(state, self.layout)
-        self.result = ResultSection(state, self.layout)
-        self.view = ViewSection(state, self.layout)
-        self.weights = WeightsSection(state, self.layout)
-        self.teach = TeachSection(state, self.layout, self.segment)
-        sections: list[Section] = [self.segment, self.result, self.view, self.weights, self.teach]
-        state.sections += sections
+        parameters = self.parameters = Parameters(self.logic.getParameterNode)
+        activity = self.activity = Activity(self.logic)
+        ensemble = self.ensemble = EnsembleModel(parameters, self.logic)
+        chosen = self.chosen = ResultModel(parameters, activity)
+        activity.engine_renewed.connect(ensemble.read)
+        # Tasks set parameters too, and some controls list what the result or the ensemble has.
+        observe(parameters.show, activity.changed, ensemble.changed, chosen.changed, chosen.weighed)
+        controls = self._controls = Controls(parameters)
+        self.segment = SegmentSection(self.layout, controls, activity, ensemble, chosen)
+        self.result = ResultSection(self.layout, controls, activity, chosen)
+        self.view = ViewSection(self.layout, controls, chosen)
+        self.weights = WeightsSection(self.layout, controls, activity, ensemble, chosen)
+        self.teach = TeachSection(self.layout, controls, activity, ensemble, chosen)
         self.layout.addWidget(label(_("Research software, not a medical device.")))
         self.layout.addStretch(1)
 
@@ -70,20 +79,21 @@ class SimilarityEnsembleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin
     def cleanup(self) -> None:
         self.removeObservers()
         self.settling.stop()
-        for runner in (self.state.runner, self.segment.describer, self._forgetter):
+        for runner in (self.activity, self.ensemble.reader, self._forgetter):
             runner.drop()
-        self.state.controls.release_scene()
+        self._controls.release_scene()
         self.logic.close()
 
     def _refresh(self) -> None:
         if not slicer.mrmlScene.IsBatchProcessing():
-            self.state.refresh()
+            self.parameters.changed.emit()
+            self.chosen.follow_scene()
 
     def _on_batch(self, *_event: Any) -> None:
-        self.state.parameters.is_suspended = True
+        self.parameters.is_suspended = True
 
     def _on_other_scene(self, *_event: Any) -> None:
-        self.state.parameters.is_suspended = False
+        self.parameters.is_suspended = False
         for node in list(slicer.mrmlScene.GetNodes()):
             self._watch(node)
         self._refresh()
@@ -92,9 +102,8 @@ class SimilarityEnsembleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin
     def _on_added(self, _scene: Any, _event: str, node: Node) -> None:
         if not slicer.mrmlScene.IsBatchProcessing() and self._watch(node):
             self.settling.start()
-            if self.state.parameters["volume"] is node:
-                self.state.parameters.show()
-                self.segment.refresh()
+            if self.parameters.volume is node:
+                self.parameters.changed.emit()
 
     def _watch(self, node: Node) -> bool:
         """Observe a scan or a segmentation. The first scan becomes the input."""
@@ -108,8 +117,8 @@ class SimilarityEnsembleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin
             events = {getattr(slicer.vtkSegmentation, name): self._on_edited for name in names}
         elif node.GetClassName() == "vtkMRMLScalarVolumeNode" and not node.GetAttribute(MADE_HERE):
             events = {node.TransformModifiedEvent: self._on_moved}
-            if self.state.parameters["volume"] is None and not node.GetHideFromEditors():
-                self.state.parameters["volume"] = node
+            if self.parameters.volume is None and not node.GetHideFromEditors():
+                self.parameters.volume = node
         else:
             return False
         for event, method in events.items():
@@ -124,20 +133,20 @@ class SimilarityEnsembleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin
                 self.removeObserver(node, event, method)
         if slicer.mrmlScene.IsClosing():
             return
-        state, nodes = self.state, self.state.result
-        needed = [state.parameters["volume"]] if state.is_locked else []
-        if nodes and not state.is_locked:
+        activity, nodes = self.activity, self.chosen.nodes
+        needed = [self.parameters.volume] if activity.is_locked else []
+        if nodes and not activity.is_locked:
             needed += [nodes.segmentation, nodes.volume]
         if any(node is other for other in needed):
-            state.cancel()
+            activity.cancel()
         self.settling.start()
 
     def _on_close(self, *_event: Any) -> None:
-        state = self.state
-        state.cancel()
-        state.status = ""
-        if state.child.holds:
-            self._forgetter.start(forget(state.child))
+        activity = self.activity
+        activity.cancel()
+        activity.status = ""
+        if activity.child.holds:
+            self._forgetter.start(forget(activity.child))
 
     def _on_edited(self, *_event: Any) -> None:
         self.settling.start()
