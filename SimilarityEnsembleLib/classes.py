@@ -99,5 +99,15 @@ class Classes(Mapping[int, str]):
         """Volumes by class name as volumes by tissue, each with its parts."""
         return self.tissue_totals([volumes_ml[name] for name in self.values()])
 
+    def with_totals(self, volumes_ml: Mapping[str, float]) -> dict[str, float]:
+        """Volumes by class name, followed by one such as "WM total" for each tissue with parts."""
+        if not volumes_ml:
+            return {}
+        tissues = self.tissues_ml(volumes_ml).items()
+        totals = {
+            f"{tissue} total": ml for tissue, ml in tissues if tissue in self.parents.values()
+        }
+        return {**volumes_ml, **totals}
+
 
 TISSUE_CLASSES = Classes(dict(enumerate(TISSUES, 1)))

@@ -6,7 +6,8 @@ from typing import Any
 
 from .errors import InputError
 
-SIMILARITIES = ("bag", "divergence", "clustering", "supervised", "uniform")
+SAMPLE_SIMILARITIES = ("bag", "divergence")  # means over samples, so they have directions
+SIMILARITIES = (*SAMPLE_SIMILARITIES, "clustering", "supervised", "uniform")
 DIRECTIONS = ("t2s", "s2t", "symmetric")
 FUSIONS = ("weighted", "staple")
 DEFAULT_RECIPE = "brain"
@@ -51,9 +52,10 @@ class Settings:
             raise InputError(f"The power is {self.power}. Use a finite number, 0 or more.")
         if self.seed < 0:
             raise InputError(f"The seed is {self.seed}. Use a whole number, 0 or more.")
-        if self.local and self.similarity not in ("bag", "divergence"):
+        if self.local and self.similarity not in SAMPLE_SIMILARITIES:
             raise InputError(
-                f"Local weights cannot use the {self.similarity} similarity. Use bag or divergence."
+                f"Local weights cannot use the {self.similarity} similarity. "
+                f"Use {' or '.join(SAMPLE_SIMILARITIES)}."
             )
         if self.local and self.fusion == "staple":
             raise InputError("STAPLE has no use for local weights. Use the weighted fusion.")

@@ -113,7 +113,7 @@ def train_rows(
     current = {path for index, path in members.items() if rows[index].image not in unsure}
     superseded = set_aside_superseded(folder, current, members.values())
     notes = [f"A damaged member was moved to {path}." for path in moved]
-    notes += [f"A member from earlier labels was moved to {path}." for path in superseded]
+    notes += [f"An earlier member of the same scan was moved to {path}." for path in superseded]
     others = len(set(member_files(folder)) - {*members.values()})
     return Training(members, added, failures, others, tuple(notes))
 

@@ -38,7 +38,7 @@ _SPELLINGS = {
     UNLABELLED: (UNLABELLED, "unlabeled", "ignore"),
 }
 _NO_LABEL = (BACKGROUND, "bg", "clear label", "none", "unknown")
-_NO_TISSUE = ("", "-", "n/a", UNLABELLED, *_NO_LABEL)
+_NO_TISSUE = ("", "-", "n/a", "na", "nan", UNLABELLED, *_NO_LABEL)
 _STANDARD_NAMES = {spelling: name for name, known in _SPELLINGS.items() for spelling in known}
 
 
@@ -137,7 +137,7 @@ def _checked(entries: Iterable[tuple[str, Any, Any]]) -> LabelMap:
     parents: dict[str, str] = {}
     spellings: dict[str, str] = {}
     for where, key, meaning in entries:
-        text, (name, tissue) = str(key).strip(), _name_and_tissue(meaning)
+        text, (name, tissue) = str(key).strip(), _name_and_tissue(where, meaning)
         if not text or not isinstance(name, str) or not name.strip():
             raise InputError(f"{where}: {key!r} is given the name {name!r}. Give both, as text.")
         value = _value(where, text)
@@ -153,10 +153,12 @@ def _checked(entries: Iterable[tuple[str, Any, Any]]) -> LabelMap:
     return LabelMap(names, parents)
 
 
-def _name_and_tissue(meaning: Any) -> tuple[Any, Any]:
+def _name_and_tissue(where: str, meaning: Any) -> tuple[Any, Any]:
     if not isinstance(meaning, Mapping):
         return meaning, None
     parts = {str(key).lower(): cell for key, cell in meaning.items()}
+    if unknown := parts.keys() - {"name", "tissue"}:
+        raise InputError(f"{where}: a class has the key {min(unknown)!r}. Use name and tissue.")
     return parts.get("name"), parts.get("tissue")
 
 

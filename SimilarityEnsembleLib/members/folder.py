@@ -55,7 +55,7 @@ def read_folders(folders: Iterable[Folder]) -> list[Member]:
         paths += found
     members = thread_map(read_member, paths)
     check_poolable(members, list(map(str, paths)))
-    unique = {member.id: member for member in members}
+    unique = {member.id: member for member in sorted(members, key=lambda m: m.digest)}
     return sorted(unique.values(), key=lambda member: member.id)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..classes import TISSUES, Classes
+from ..hashing import content_hash
 from ..recipes.recipe import Recipe
 from .forest import Forest
 
@@ -41,6 +42,11 @@ class Member:
     bag_labels: np.ndarray
     """(samples,) class indices, with -1 for unlabelled. Tuning p scores on them."""
     forest: Forest
+
+    @property
+    def digest(self) -> str:
+        """Tells apart two members with one id, as versions with other estimates can train."""
+        return content_hash(self.forest.sizes, self.bag[:50])
 
     def bag_of(self, features: Sequence[str]) -> np.ndarray:
         """float32 (samples, features)."""

@@ -15,13 +15,11 @@ class Pool:
 
     def __init__(self, members: Iterable[Member]) -> None:
         self.members = tuple(members)
-        if not self.members or not all(isinstance(member, Member) for member in self.members):
+        if not self.members:
+            raise InputError("The ensemble has no members. Give at least one.")
+        if not all(isinstance(member, Member) for member in self.members):
             raise InputError("An ensemble needs a list of members. For folders, use Ensemble.load.")
-        uses = Counter(member.name for member in self.members)
-        self.names = tuple(
-            member.name if uses[member.name] == 1 else f"{member.name} ({member.id[:6]})"
-            for member in self.members
-        )
+        self.names = _distinct_names(self.members)
         self.recipe = self.members[0].recipe
         self.classes = check_poolable(self.members, [repr(name) for name in self.names])
         readers = Counter(name for member in self.members for name in member.features)
@@ -45,15 +43,26 @@ class Pool:
     def index(self, name: str) -> int:
         if name not in self.names:
             raise InputError(
-                f"The ensemble has no member named {name!r}. Give a name as the weights show it, "
-                f"such as {self.names[0]!r}."
+                f"The ensemble has no member named {name!r:.220}. Give a name as the weights "
+                f"show it, such as {self.names[0]!r}."
             )
         return self.names.index(name)
 
     def enabled(self, disabled: Iterable[str]) -> np.ndarray:
         """For each member, whether it is not among the names."""
-        off = [self.index(name) for name in ([disabled] if isinstance(disabled, str) else disabled)]
+        off = [
+            self.index(name)
+            for name in ([disabled] if isinstance(disabled, str | int) else disabled)
+        ]
         return np.isin(range(len(self.members)), off, invert=True)
+
+
+def _distinct_names(members: Sequence[Member]) -> tuple[str, ...]:
+    uses, names = Counter(member.name for member in members), list[str]()
+    for number, member in enumerate(members, 1):
+        name = member.name if uses[member.name] == 1 else f"{member.name} ({member.id[:6]})"
+        names.append(f"{name} {number}" if name in names else name)
+    return tuple(names)
 
 
 def check_poolable(members: Sequence[Member], origins: Sequence[str]) -> Classes:

@@ -65,15 +65,14 @@ def fit_member(source: Source, features: Features) -> Member:
     labels = masked.label_rows(source.labels.indices)
     labelled = np.flatnonzero(labels >= 0)
     counts = np.bincount(labels[labelled], minlength=class_count)
-    if len(labelled) < MIN_BAG or np.count_nonzero(counts) < 2:
+    bag_rows = recipe.bag_rows(masked, recipe.bag_size, source.seed)
+    if min(len(labelled), len(bag_rows)) < MIN_BAG or np.count_nonzero(counts) < 2:
         raise InputError(
             f"{source.scan.name}: the mask holds too few labelled voxels, or only one class. "
             "Check that the labels and the mask belong to this image."
         )
     rows = training_rows(source, masked, labels)
     vectors, truth = features.vectors(recipe.features, rows), labels[rows]
-    # The bag stands for the image as a target would be sampled: from the whole mask.
-    bag_rows = masked.sample(recipe.bag_size, source.seed)
     volume = masked.volume
     density = volume.rows(smooth(volume.mask, RIM_SIGMA_MM, volume.grid.spacing_mm))
     rim = np.bincount(truth[density[rows] < RIM_DENSITY], minlength=class_count)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..atomic import write_if_changed
+from ..classes import Classes
 from ..errors import InputError, explain
 from . import failures
 from .edits import follow_edits
@@ -24,6 +25,7 @@ _PASSES = 3
 def overview_row(to: Destination, summary: Summary, error: str = "") -> Row:
     """What is kept of a scan once its files are written. A failed one has only a `listing`."""
     quality, listing = summary.get("quality") or {}, summary.get("listing", {})
+    classes = Classes.from_json(summary.get("classes", ()))
     has_report = to.report.name in summary.get("files", ())
     return {
         "scan": to.name,
@@ -32,7 +34,7 @@ def overview_row(to: Destination, summary: Summary, error: str = "") -> Row:
         "reasons": [error] if error else list(quality.get("reasons", ())),
         "score": quality.get("score"),
         "partial": bool(quality.get("partial")),
-        "volumes_ml": summary.get("volumes_ml", {}),
+        "volumes_ml": classes.with_totals(summary.get("volumes_ml", {})),
         "notes": list(summary.get("notes", ())),
         "report": to.report.relative_to(to.out).as_posix() if has_report else None,
         "source": source_of(summary),

@@ -37,14 +37,14 @@ class Ensemble(Pool):
     @property
     def fingerprint(self) -> str:
         """Changes whenever a result's content could."""
-        content = [(member.id, member.name, member.study) for member in self.members], self.power
+        content = [(m.id, m.digest, m.name, m.study) for m in self.members], self.power
         return hashlib.sha256(repr(content).encode()).hexdigest()[:20]
 
     def describe(self) -> dict[str, Any]:
         """What the ensemble holds, ready for JSON."""
         return {
             "recipe": self.recipe.name,
-            "recipe_version": self.recipe.version,
+            "recipe_version": max(member.recipe_version for member in self.members),
             "classes": dict(self.classes),
             "parents": self.classes.parents,
             "shared_features": list(self.shared_features),
@@ -77,21 +77,21 @@ class Ensemble(Pool):
         """Do the work that no weighting changes. Of the settings, `invert` and `seed` count.
 
         A scan that any ensemble has prepared can be the source. Its mask, its inversion, its
-        survey and its features are then taken over.
+        survey and its features are then taken over, and its seed unless another is given.
         """
         settings, stages = settings or Settings(), Stages(progress)
         if isinstance(source, PreparedScan):
             self._check_shareable(source, settings, mask is not None or exclude is not None)
-            features = source.features
+            features, seed = source.features, settings.seed or source.seed
         else:
             with stages("Reading the scan", 0.0):
                 scan = read_scan(source)
             with stages("Finding the mask", 0.1):
                 finds_brain = self.recipe.finds_brain
                 survey = survey_scan(scan, mask=mask, exclude=exclude, finds_brain=finds_brain)
-            features = Features(survey, settings.invert)
+            features, seed = Features(survey, settings.invert), settings.seed
         with stages("Computing features", 0.3):
-            return PreparedScan(self, self.power, features, settings.seed, stages.seconds)
+            return PreparedScan(self, self.power, features, seed, stages.seconds)
 
     def _check_shareable(self, other: PreparedScan, settings: Settings, has_regions: bool) -> None:
         masked, theirs = other.masked, other.pool.recipe

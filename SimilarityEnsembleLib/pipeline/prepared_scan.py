@@ -34,7 +34,7 @@ class PreparedScan:
         self, pool: Pool, power: float, features: Features, seed: int, seconds: dict[str, float]
     ) -> None:
         self.pool, self.features, self.masked = pool, features, features.survey.masked
-        self._power, self._seed, self._seconds = power, seed, seconds
+        self.seed, self._power, self._seconds = seed, power, seconds
         self._targets: dict[int, Target] = {}
         self._judge = Judge(features, self.target())
         self._judge.refuse_unless_brain()
@@ -50,8 +50,8 @@ class PreparedScan:
     ) -> Weighting:
         """Weigh the members. `strokes` labels a few voxels, and `disabled` names members.
 
-        `invert` and `seed` stay as they were when the scan was prepared. Asking for others raises
-        InputError.
+        `invert` and `seed` stay as they were when the scan was prepared. Any other value than that
+        or the default raises InputError.
         """
         settings = self._as_prepared(settings)
         if reference is not None and settings.similarity != "supervised":
@@ -131,11 +131,10 @@ class PreparedScan:
         """The sample that distances are measured on, by default of the recipe's size."""
         samples = samples or self.pool.recipe.target_samples
         if samples not in self._targets:
-            among = self.masked.with_signal if self.pool.recipe.ignores_background else None
-            rows = self.masked.sample(samples, self._seed, among)
+            rows = self.pool.recipe.bag_rows(self.masked, samples, self.seed)
             positions = self.masked.volume.positions(rows).T
             vectors = self.features.vectors(self.pool.features, rows)
-            self._targets[samples] = Target(self.pool, vectors, positions, self._seed)
+            self._targets[samples] = Target(self.pool, vectors, positions, self.seed)
         return self._targets[samples]
 
     @serial_blas()
@@ -162,7 +161,7 @@ class PreparedScan:
 
     def _as_prepared(self, settings: Settings) -> Settings:
         """A default stands for "as before", since it cannot be told from a value left out."""
-        invert, seed = self.features.invert, self._seed
+        invert, seed = self.features.invert, self.seed
         for name, used in (("invert", invert), ("seed", seed)):
             if (asked := getattr(settings, name)) not in (used, getattr(Settings, name)):
                 raise InputError(
@@ -178,7 +177,7 @@ class PreparedScan:
         checked = read_labels(source, masked.scan, classes=self.pool.classes)
         labels = masked.label_rows(checked.indices)
         count = self.pool.recipe.target_samples
-        rows = masked.sample(count, self._seed, np.flatnonzero(labels >= 0))
+        rows = masked.sample(count, self.seed, np.flatnonzero(labels >= 0))
         if not len(rows):
             raise InputError(
                 f"{masked.scan.name}: no labelled voxel lies inside the mask. "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..classes import CSF, GM, WM
+from ..classes import CSF, GM, TISSUES, WM
 from ..errors import InputError
 from ..members.pool import Pool
 from ..recipes.features import Features
@@ -98,9 +98,12 @@ class Judge:
                 "The classes do not make up CSF, GM and WM, so the verdict does not check the "
                 "volumes, or look for a mass."
             )
-        for tissue in classes.values():
+        for tissue in TISSUES:
             if parts := [name for name, parent in classes.parents.items() if parent == tissue]:
-                yield f"The volume of {tissue} leaves out what is labelled {', '.join(parts)}."
+                yield f"{tissue} total includes {', '.join(parts)}."
+        strays = [row.name for row in classes.rows if row.value and not row.tissue]
+        if strays and classes.cover_brain:
+            yield f"In no tissue, and so left out of the checks on volumes: {', '.join(strays)}."
 
 
 def _weight_without_sulci(pool: Pool, weights: np.ndarray) -> float:

@@ -21,7 +21,7 @@ class Family:
 
     names: tuple[str, ...]
     compute: Callable[[Survey, bool], np.ndarray]
-    """Takes the survey and whether to invert, and gives float32 (names, rows)."""
+    """Takes the survey and whether to invert, and gives (names, rows)."""
 
 
 FAMILIES = [
@@ -48,7 +48,7 @@ class Features:
         if families := [family for family in FAMILIES if missing.intersection(family.names)]:
             computed = thread_map(lambda f: f.compute(self.survey, self.invert), families)
             for family, values in zip(families, computed, strict=True):
-                self._maps.update(zip(family.names, values, strict=True))
+                self._maps.update(zip(family.names, np.asarray(values, np.float32), strict=True))
         return [self._maps[name] for name in names]
 
     def vectors(self, names: Sequence[str], rows: np.ndarray) -> np.ndarray:

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..errors import InputError
+from ..grid.masked_scan import MaskedScan
 from ..options import DEFAULT_POWER
 from .brain_features import APPEARANCE, ATLAS
 from .paper_features import PAPER_FEATURES
@@ -12,7 +15,7 @@ from .paper_features import PAPER_FEATURES
 class Recipe:
     name: str
     version: int
-    """Raised when new members would differ. Members of earlier versions still pool with them."""
+    """Raised when the fields below change. Members of earlier versions still pool."""
     features: tuple[str, ...]
     """The first is a normalised intensity."""
     samples: int
@@ -27,11 +30,15 @@ class Recipe:
     ignores_far_members: bool
     """Whether equation 1's d_max is replaced by a horizon that the nearest member sets."""
     ignores_background: bool
-    """Whether the target's sample leaves out voxels that are 0, as in a loose mask."""
+    """Whether bags and targets leave out voxels that are 0, as in a loose mask."""
     finds_brain: bool
     """Whether scans are heads, to be stripped if they are not already."""
     uses_atlas: bool
     """Whether the atlas is fitted to the brain, and so can be asked how well it fits."""
+
+    def bag_rows(self, masked: MaskedScan, count: int, seed: int) -> np.ndarray:
+        """The sample that stands for a scan in distances, whether it is a source or the target."""
+        return masked.sample(count, seed, masked.with_signal if self.ignores_background else None)
 
 
 PAPER = Recipe(

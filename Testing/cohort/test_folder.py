@@ -237,11 +237,13 @@ def test_a_parts_tissue_goes_from_the_label_map_to_the_files_and_follows_edits(
     Path("m.csv").write_text(f"image,labels\n{image.name},{labels.name}")
     Path("classes.csv").write_text("value,name,tissue\n1,CSF,\n2,GM,\n3,WM,\n4,lesion,WM")
     assert run("train", "m.csv", "-o", "models", "--label-map", "classes.csv") == 0
-    assert run("segment", "m.csv", "-o", "out", "--models", "models") == 0
+    assert run("segment", "m.csv", "-o", "out", "--models", "models", "--report") == 0
     assert read_label_map("out/dseg.tsv") == read_label_map("classes.csv")
     before, written = summary(Path("out"), "scan"), "out/scan_dseg.nii.gz"
     white, lesion = (before["volumes_ml"][name] for name in ("WM", "lesion"))
     assert (lesion > 20, before["tissues_ml"]["WM"]) == (True, white + lesion)
+    assert float(table(Path("out"))["scan"]["WM total_ml"]) == pytest.approx(white + lesion)
+    assert f"{white + lesion:.1f}" in Path("out/scan_report.html").read_text("utf-8")
 
     sitk.WriteImage(sitk.ChangeLabel(sitk.ReadImage(written), {2: 4}), written)
     assert run("segment", "m.csv", "-o", "out", "--models", "models") == 0

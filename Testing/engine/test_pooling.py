@@ -102,7 +102,7 @@ def test_members_that_cannot_vote_together_are_refused(a_brain_ensemble, an_ense
         ([first, an_ensemble.members[0]], "Mixed recipes: 'T"),
         ([first, renamed], "Mixed classes: 'T1 2' has 1 a, 2 b, 3 c"),
         (apart, "no feature in common"),
-        ([], "needs a list of members"),
+        ([], "no members"),
         (["starter"], "use Ensemble.load"),
     ):
         with pytest.raises(InputError, match=cause):
@@ -144,6 +144,30 @@ def test_a_head_is_surveyed_once_for_two_ensembles(the_starter, a_head, a_head_r
     assert agreement(together.labels, white) > 0.9
     with pytest.raises(InputError, match="weights of another ensemble"):
         prepared.fuse(together.weighting)
+
+
+def test_a_shared_scan_brings_its_seed_unless_another_is_given(an_ensemble):
+    prepared = an_ensemble.prepare(phantom(spacing_mm=8)[0], Settings(seed=5))
+    results = an_ensemble.segment(prepared), an_ensemble.segment(prepared, seed=6)
+    assert [result.weighting.settings.seed for result in results] == [5, 6]
+
+
+def test_the_order_of_folders_does_not_choose_between_two_trainings_of_one_scan(
+    a_brain_ensemble, tmp_path
+):
+    first, second, _ = a_brain_ensemble.members
+    folders = tmp_path / "a", tmp_path / "b"
+    add_member(first, folders[0])
+    add_member(replace(first, forest=second.forest), folders[1])
+    assert Ensemble.load(*folders).fingerprint == Ensemble.load(*folders[::-1]).fingerprint
+    assert Ensemble.load(folders[0]).fingerprint != Ensemble.load(folders[1]).fingerprint
+    assert len(set(Ensemble([first, first]).names)) == 2
+
+
+def test_a_bag_holds_none_of_a_loose_masks_background():
+    image, labels = phantom(spacing_mm=6)
+    member = train_member(image, labels, mask=sitk.BinaryDilate(labels > 0, (2, 2, 2)))
+    assert member.bag_labels.min() == 0  # the phantom's every voxel with signal is labelled
 
 
 def test_a_prepared_scan_is_not_shared_where_the_result_would_differ(a_prepared_phantom):

@@ -20,13 +20,21 @@ def changed(brain, change):
     return image
 
 
+def trained_on_a_twin(brain, labels, label_map=None):
+    """Mirrored and stretched, so that no member has seen the scan that it is tested on."""
+    pair = [sitk.GetImageFromArray(sitk.GetArrayFromImage(i)[..., ::-1]) for i in (brain, labels)]
+    for image in pair:
+        image.CopyInformation(brain)
+        image.SetSpacing((2.06, 1.94, 2))
+    return Ensemble([train_member(*pair, seed=seed, label_map=label_map) for seed in (1, 2)])
+
+
 @pytest.fixture(scope="module")
 def with_lesions(a_brain, a_head_result):
     """A user's ensemble of four classes, in which the deep frontal WM is called lesion."""
     labels = a_head_result.labels
     labels = labels + sitk.BinaryErode(labels == 3, (1, 1, 1)) * a_front_half(labels)
-    how = {"label_map": FOUR_CLASSES, "study": "Simulated T1"}
-    return Ensemble([train_member(a_brain, labels, seed=seed, **how) for seed in (1, 2)])
+    return trained_on_a_twin(a_brain, labels, FOUR_CLASSES)
 
 
 def a_front_half(image):
@@ -74,7 +82,8 @@ def test_a_mass_or_enhancement_is_not_ok(either, a_brain, change, reason):
     result = either.segment(changed(a_brain, change))
     assert result.quality.verdict != "ok"
     assert reason in " ".join(result.quality.reasons)
-    assert result.weighting.study_shares["Simulated T1"] > 0.99
+    if "Simulated T1" in result.weighting.study_shares:  # only the starter has a choice
+        assert result.weighting.study_shares["Simulated T1"] > 0.99
 
 
 def test_noise_is_refused_even_in_the_shape_of_a_brain(either, a_brain):
@@ -102,8 +111,9 @@ def test_a_part_counts_towards_its_tissue(with_lesions, a_brain, a_head_result):
     volumes = result.volumes_ml
     assert volumes["lesion"] > 50
     assert result.summary()["tissues_ml"]["WM"] == volumes["WM"] + volumes["lesion"]
-    assert result.tissues_ml == pytest.approx(a_head_result.volumes_ml, rel=0.03)
-    assert "The volume of WM leaves out what is labelled lesion." in result.notes
+    three = trained_on_a_twin(a_brain, a_head_result.labels).segment(a_brain)
+    assert result.tissues_ml == pytest.approx(three.volumes_ml, rel=0.03)
+    assert "WM total includes lesion." in result.notes
 
 
 def test_classes_that_are_no_tissues_still_refuse_noise_and_say_what_is_unchecked(
@@ -116,10 +126,10 @@ def test_classes_that_are_no_tissues_still_refuse_noise_and_say_what_is_unchecke
         ensemble.segment(changed(a_brain, lambda v, r, n: 100 + 20 * n))
 
 
-def test_a_member_that_states_no_parent_takes_that_of_the_others(with_lesions):
+def test_a_member_that_states_no_parent_takes_that_of_the_others(with_lesions, a_brain):
     stated, other = with_lesions.members
     silent = replace(other, classes=Classes(other.classes))
-    assert Ensemble([silent]).classes.cover_brain
+    assert "checks on volumes: lesion" in Ensemble([silent]).segment(a_brain).notes[-1]
     assert Ensemble([silent, stated]).classes.parents == {"lesion": "WM"}
     grey = replace(other, classes=Classes(other.classes, {"lesion": "GM"}))
     with pytest.raises(InputError, match=r"lesion is part of GM in .* but of WM"):

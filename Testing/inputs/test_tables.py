@@ -142,7 +142,7 @@ def test_the_aseg_preset_has_freesurfers_meanings_alone():
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("a.csv", "value,name,tissue\n1,CSF,\n2,GM,GM\n3,WM,n/a\n4,lesion,WM\n"),
+        ("a.csv", "value,name,tissue\n1,CSF,\n2,GM,GM\n3,WM,NA\n4,lesion,WM\n"),
         ("a.csv", "Our labels\n\nTissue;Label;Class\n;1;csf\n;2;gm\n;3;wm\nwhite matter;4;lesion"),
         ("a.json", '{"1":"CSF","2":"GM","3":"WM","4":{"name":"lesion","tissue":"wm"}}'),
     ],
@@ -153,6 +153,11 @@ def test_a_tissue_column_gives_a_class_its_parent(name, text, tmp_path):
     assert [(row.value, row.name, row.tissue) for row in classes.rows] == [
         *((1, "CSF", "CSF"), (2, "GM", "GM"), (3, "WM", "WM"), (4, "lesion", "WM"))
     ]
+
+
+def test_a_key_that_would_be_ignored_is_refused():
+    with pytest.raises(InputError, match="the key 'parent'"):
+        read_label_map({4: {"name": "lesion", "parent": "WM"}})
 
 
 def test_a_tissue_column_alone_holds_the_names(tmp_path):

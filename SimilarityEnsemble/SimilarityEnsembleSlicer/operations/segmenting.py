@@ -6,6 +6,7 @@ import numpy as np
 import slicer
 
 from SimilarityEnsembleLib.errors import InputError
+from SimilarityEnsembleLib.options import SAMPLE_SIMILARITIES
 
 from ..child.exchange import Message
 from ..child.process import Child
@@ -72,7 +73,7 @@ async def compare_directions(
 ) -> dict[str, Message]:
     """The weights under `t2s` and under `s2t`: the bag's, if the measure has no direction."""
     request, found = nodes.request(**{**changes, "local": False}), {}
-    if request.settings.similarity != "divergence":
+    if request.settings.similarity not in SAMPLE_SIMILARITIES:
         request = request.changed(similarity="bag")
     for direction in ("t2s", "s2t"):
         how = await hold(child, request.changed(direction=direction))

@@ -57,6 +57,10 @@ class EnsembleModel:
             self.reader.start(self._describe())
         self.changed.emit()
 
+    def read_if_failed(self) -> None:
+        if self.has_failed:
+            self.read()
+
     async def _describe(self) -> None:
         self.contents = await segmenting.describe(self._logic.child, self.folders())
 

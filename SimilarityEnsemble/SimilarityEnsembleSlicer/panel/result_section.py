@@ -96,7 +96,7 @@ class ResultSection:
         rows = (
             f"<tr><td>{escape(name)}</td><td align='right'><b>{volume:.1f}</b></td>"
             f"<td>ml{escape(suffix)}</td></tr>"
-            for name, volume in volumes.by_class_ml.items()
+            for name, volume in nodes.classes.with_totals(volumes.by_class_ml).items()
         )
         say(self.volumes, f"<table cellspacing='4'>{''.join(rows)}</table>")
         say(self.notes, " ".join(summary["notes"]))

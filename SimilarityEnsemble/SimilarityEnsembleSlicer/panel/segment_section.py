@@ -131,8 +131,6 @@ class SegmentSection:
             reference=parameters.reference if parameters.similarity == "supervised" else None,
         )
         await self._result.segment(self._ensemble.folders(), **options)
-        if self._ensemble.has_failed:  # the engine has recovered since
-            self._ensemble.read()
 
     def _show_ensemble(self) -> None:
         ensemble = self._ensemble

@@ -7,6 +7,7 @@ from slicer.i18n import tr as _
 from ..scene import views
 from ..scene.voxels import Node
 from .controls import Controls, button, label, row, section
+from .events import observe
 from .parameters import Parameters
 from .result_model import ResultModel
 
@@ -35,7 +36,7 @@ class ViewSection:
         form.addRow(_("Opacity:"), self.opacity)
         form.addRow(row(self.side_by_side, self.surface))
         form.addRow(_("At the cursor:"), self.probe)
-        result.changed.connect(self._refresh)
+        observe(self._refresh, controls.parameters.changed, result.changed)
 
     def _overlays(self) -> dict[str, str]:
         nodes = self._result.nodes

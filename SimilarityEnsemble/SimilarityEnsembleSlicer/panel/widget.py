@@ -47,6 +47,7 @@ class SimilarityEnsembleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin
         ensemble = self.ensemble = EnsembleModel(parameters, self.logic)
         chosen = self.chosen = ResultModel(parameters, activity)
         activity.engine_renewed.connect(ensemble.read)
+        chosen.weighed.connect(ensemble.read_if_failed)  # the engine has recovered
         # Tasks set parameters too, and some controls list what the result or the ensemble has.
         observe(parameters.show, activity.changed, ensemble.changed, chosen.changed, chosen.weighed)
         controls = self._controls = Controls(parameters)
