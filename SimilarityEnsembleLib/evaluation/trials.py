@@ -9,6 +9,7 @@ import SimpleITK as sitk
 
 from ..errors import InputError
 from ..fusion.maps import most_likely
+from ..fusion.plan import Patience
 from ..options import Settings
 from ..pipeline.prepared_scan import PreparedScan
 from ..pipeline.result import Result
@@ -23,6 +24,7 @@ from .work import key_of
 
 WEIGHING_SAMPLES = 10_000
 SCORING_SAMPLES = 100_000
+SCORING_PATIENCE = Patience(margin_errors=3.0, enough=np.inf)  # since methods differ by little
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,10 @@ def _measure(experiment: Experiment, trial: Trial) -> Measured:
     weightings = _weightings(prepared, models, oracle)
     fusions = {name: (blend, methods.WEIGHTINGS[name]) for name, blend in weightings.items()}
     fusions[methods.STAPLE] = weightings[methods.UNIFORM], Settings(fusion="staple")
-    given = {name: most_likely(prepared.probabilities(*how, rows)) for name, how in fusions.items()}
+    given = {
+        name: most_likely(prepared.probabilities(*how, rows, SCORING_PATIENCE))
+        for name, how in fusions.items()
+    }
     result = prepared.fuse(prepared.weigh(settings))
 
     mixture = svm.mixture_weights(prepared.target(WEIGHING_SAMPLES).terms("divergence"))

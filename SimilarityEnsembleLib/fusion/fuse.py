@@ -10,7 +10,7 @@ from ..members.forest import Forest
 from ..threads import blocks, thread_count, thread_map
 from ..weighting.local import anchor_shares
 from ..weighting.weigh import Blend
-from .plan import Draw, every_tree, staged_draws
+from .plan import USUAL, Draw, Patience, every_tree, staged_draws
 from .stopping import PILOT_VOXELS, Rule, calibrate, mean_votes
 
 BLOCK_VOXELS = 2**15
@@ -24,6 +24,7 @@ def fuse(
     blend: Blend,
     *,
     exact: bool = False,
+    patience: Patience = USUAL,
     positions: np.ndarray | None = None,
     advance: Callable[[float], None] = lambda done: None,
 ) -> np.ndarray:
@@ -33,9 +34,13 @@ def fuse(
     and may raise to abandon the work.
     """
     sizes = [len(forest) for forest in forests]
-    draws = [every_tree(blend.overall, sizes)] if exact else staged_draws(blend.overall, sizes)
+    draws = (
+        [every_tree(blend.overall, sizes)]
+        if exact
+        else staged_draws(blend.overall, sizes, patience)
+    )
     voters = _Voters(maps, forests, blend, positions)
-    rule = calibrate(voters.pilot(draws), draws) if len(draws) > 1 else Rule()
+    rule = calibrate(voters.pilot(draws), draws, patience) if len(draws) > 1 else Rule()
     sums = np.zeros((len(maps[0]), forests[0].counts.shape[1] + 1), np.float32)
 
     def run_stage(stage: int, active: np.ndarray) -> np.ndarray:

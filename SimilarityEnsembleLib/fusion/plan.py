@@ -6,7 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 STAGES = (8, 14, 24, 40, 64, 100, 160, 250, 380, 560, 800, 1150, 1650, 2400)
-ENOUGH = 3000  # the worth at which a voxel that is still in doubt is a tie
+
+
+@dataclass(frozen=True)
+class Patience:
+    """How long a voxel whose label is in doubt goes on hearing trees."""
+
+    margin_errors: float
+    """The lead, in standard errors, that settles its label."""
+    enough: float
+    """The worth at which a voxel that is still in doubt is a tie."""
+
+
+USUAL = Patience(margin_errors=1.5, enough=3000)
 
 
 @dataclass(frozen=True)
@@ -25,7 +37,9 @@ def every_tree(weights: np.ndarray, sizes: Sequence[int]) -> Draw:
     return _draw(np.repeat(weights / sizes, sizes), sizes, np.inf)
 
 
-def staged_draws(weights: np.ndarray, sizes: Sequence[int]) -> list[Draw]:
+def staged_draws(
+    weights: np.ndarray, sizes: Sequence[int], patience: Patience = USUAL
+) -> list[Draw]:
     """Stages in which every member's count of trees so far is in proportion to its weight."""
     masses = np.repeat(weights / sizes, sizes)
     firsts = np.cumsum(sizes) - sizes
@@ -44,7 +58,7 @@ def staged_draws(weights: np.ndarray, sizes: Sequence[int]) -> list[Draw]:
             return [*draws, _draw(masses * total - counted, sizes, np.inf)]
         draws.append(_draw(counts - counted, sizes, worth))
         counted = counts
-        if worth >= ENOUGH:
+        if worth >= patience.enough:
             break
     return draws
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .plan import Draw
+from .plan import USUAL, Draw, Patience
 
 PILOT_VOXELS = 1500
 MEAN_DIFFERENCE = 0.018  # from the full sum, over voxels and classes
-MARGIN_ERRORS = 1.5
 TOLERANCES = tuple(0.12 * 0.92**step for step in range(30))
 
 
@@ -19,6 +18,7 @@ class Rule:
 
     tolerance: float = 0.0
     """The largest standard error of a probability."""
+    patience: Patience = USUAL
 
     def in_doubt(self, means: np.ndarray, trees: float) -> np.ndarray:
         """Which voxels need more, after a sum that is worth this many independent trees."""
@@ -31,7 +31,7 @@ class Rule:
         # The variance between trees, summed over classes. Twice it bounds that of the lead. A few
         # trees can agree by chance, so a little is added that fades as trees accumulate.
         variance = means[-1] - (means[:-1] ** 2).sum(axis=0) + 0.5 / trees
-        close = (first - second) ** 2 * trees <= MARGIN_ERRORS**2 * 2 * variance
+        close = (first - second) ** 2 * trees <= self.patience.margin_errors**2 * 2 * variance
         return close | (variance > 2 * self.tolerance**2 * trees)
 
 
@@ -42,14 +42,14 @@ def mean_votes(sums: np.ndarray) -> np.ndarray:
     return means
 
 
-def calibrate(pilot: Sequence[np.ndarray], draws: Sequence[Draw]) -> Rule:
+def calibrate(pilot: Sequence[np.ndarray], draws: Sequence[Draw], patience: Patience) -> Rule:
     """The laxest rule that keeps the pilot's probabilities near those of its last stage.
 
     Trees that vote all or nothing need a stricter rule than trees with soft leaves.
     """
     final = pilot[-1]
-    for rule in map(Rule, TOLERANCES):
-        answer = final
+    for tolerance in TOLERANCES:
+        rule, answer = Rule(tolerance, patience), final
         for means, draw in reversed(list(zip(pilot, draws, strict=True))):
             answer = np.where(rule.in_doubt(means, draw.worth), answer, means)
         if np.abs(answer - final)[:-1].mean() <= MEAN_DIFFERENCE:

@@ -10,6 +10,7 @@ import SimpleITK as sitk
 from ..errors import InputError
 from ..fusion.fuse import fuse
 from ..fusion.maps import label_map, uncertainty
+from ..fusion.plan import USUAL, Patience
 from ..fusion.staple import raters, staple
 from ..inputs.labels import read_labels
 from ..inputs.scan import ImageSource
@@ -143,6 +144,7 @@ class PreparedScan:
         blend: Blend,
         settings: Settings,
         rows: np.ndarray | slice = slice(None),
+        patience: Patience = USUAL,
         advance: Callable[[float], None] = lambda done: None,
     ) -> np.ndarray:
         """(classes, rows) on the working grid. `advance` hears the share done."""
@@ -153,7 +155,15 @@ class PreparedScan:
             sample = self.target(LOCAL_SAMPLES).vectors
             return staple(maps, voters, sample, exact=exact, advance=advance)
         positions = self._positions[:, rows] if settings.local else None
-        return fuse(maps, forests, blend, exact=exact, positions=positions, advance=advance)
+        return fuse(
+            maps,
+            forests,
+            blend,
+            exact=exact,
+            patience=patience,
+            positions=positions,
+            advance=advance,
+        )
 
     @cached_property
     def _positions(self) -> np.ndarray:

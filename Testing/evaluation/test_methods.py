@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +12,11 @@ from sklearn.svm import SVC
 
 from SimilarityEnsembleLib import Settings
 from SimilarityEnsembleLib.evaluation import folds, methods, svm
+from SimilarityEnsembleLib.evaluation.trials import SCORING_PATIENCE
+from SimilarityEnsembleLib.fusion.fuse import fuse
+from SimilarityEnsembleLib.members.training import fit_forest
 from SimilarityEnsembleLib.recipes.recipe import PAPER
+from SimilarityEnsembleLib.weighting.weigh import Blend
 
 
 def clouds(count, classes=3, seed=0, shift=0.0):
@@ -41,6 +46,24 @@ def test_the_svm_s_labels_are_scikit_learn_s(classes):
     (known, labels), (vectors, _) = clouds(400, classes), clouds(1000, classes, seed=1)
     expected = make_pipeline(StandardScaler(), SVC()).fit(known, 2 * labels).predict(vectors)
     assert np.mean(svm.svm_labels((known, 2 * labels), vectors) == expected) > 0.998
+
+
+def test_staged_votes_give_the_labels_of_the_full_sum_under_every_weighting():
+    forests = [fit_forest(*clouds(300, seed=s, shift=s / 3), 3, PAPER, s) for s in range(4)]
+    rng, (vectors, _) = np.random.default_rng(0), clouds(5000, seed=9)
+    positions = rng.random((5000, 3), np.float32)
+    anchors = rng.dirichlet([0.3] * 4, 27)
+    weightings = {
+        "equal": Blend(None, np.full(4, 0.25)),
+        "last": Blend(None, np.array([0, 0, 0, 1.0])),
+        "local": Blend(None, anchors.mean(axis=0), anchors),
+    }
+    labels = {}
+    for name, blend in weightings.items():
+        fused = partial(fuse, vectors.T, forests, blend, positions=positions.T)
+        labels[name] = fused(patience=SCORING_PATIENCE).argmax(axis=0)
+        assert np.mean(labels[name] == fused(exact=True).argmax(axis=0)) > 0.998
+    assert np.mean(labels["equal"] == labels["last"]) < 0.95
 
 
 @pytest.mark.parametrize("method", [methods.UNIFORM, methods.BAG, methods.LOCAL, methods.STAPLE])
