@@ -29,7 +29,9 @@ class Extraction:
     placement: Placement
 
     def placement_on(self, grid: WorkingGrid) -> Placement:
-        return self.placement.shifted(grid.offset_in(self.grid))
+        """Its affine part, for the voxel indices of another region of the image."""
+        affine = self.placement.affine
+        return Placement(np.column_stack([affine[:, :3], affine @ [*grid.offset_in(self.grid), 1]]))
 
 
 def extract_brain(scan: Scan, foreground: np.ndarray) -> Extraction:

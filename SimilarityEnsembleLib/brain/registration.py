@@ -41,12 +41,6 @@ class Placement:
         points = self.affine[:, :3] @ indices + self.affine[:, 3:]
         return points if self.warp is None else points + self.warp.at(indices).T
 
-    def shifted(self, offset: np.ndarray) -> "Placement":
-        """The same placement, for indices that lack `offset`."""
-        affine = np.column_stack([self.affine[:, :3], self.affine @ [*offset, 1]])
-        warp = self.warp and replace(self.warp, corner=self.warp.corner - offset)
-        return replace(self, affine=affine, warp=warp)
-
 
 class Evidence:
     """A scan on a lattice, as the intensity bin of each cell in or near the mask."""

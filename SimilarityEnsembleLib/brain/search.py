@@ -12,7 +12,7 @@ from .registration import Evidence, Placement, fit_affine, fit_warp
 STEP_MM = 4.0
 SCALP_TO_CENTRE_MM = 85.0
 PITCHES = (0, -25, 25)
-SETTLING_STEPS, SETTLING_PACE = 12, 0.6  # two starts then end within about 0.1 mm, on eight heads
+SETTLING_STEPS, SETTLING_PACE = 12, 0.6  # two starts then end within 0.15 mm, on eight heads
 
 
 def place_atlas_affinely(

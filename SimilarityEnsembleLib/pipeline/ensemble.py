@@ -1,11 +1,11 @@
 """An ensemble: the members of one or more folders, and the way to segment with them."""
 
-import hashlib
 from collections.abc import Iterable
 from typing import Any
 
 from ..brain.survey import survey_scan
 from ..errors import InputError
+from ..hashing import content_hash
 from ..inputs.scan import ImageSource, Scan, read_scan
 from ..members.folder import Folder, read_folders
 from ..members.member import Member
@@ -38,7 +38,7 @@ class Ensemble(Pool):
     def fingerprint(self) -> str:
         """Changes whenever a result's content could."""
         content = [(m.id, m.digest, m.name, m.study) for m in self.members], self.power
-        return hashlib.sha256(repr(content).encode()).hexdigest()[:20]
+        return content_hash(content)
 
     def describe(self) -> dict[str, Any]:
         """What the ensemble holds, ready for JSON."""
