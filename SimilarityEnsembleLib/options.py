@@ -14,8 +14,20 @@ DEFAULT_RECIPE = "brain"
 DEFAULT_POWER = 3.0  # of the default recipe
 RECIPE_NAMES = (DEFAULT_RECIPE, "general", "paper")
 CONTRASTS = ("T1", "T2", "PD", "FLAIR")
-SEQUENCE_NAMES = ("MPRAGE", "SPGR", "T2", "PD", "FLAIR")  # that can be simulated
+RESEARCH_SEQUENCES = ("MPRAGE", "SPGR", "T2", "PD", "FLAIR")
+ROUTINE_SEQUENCES = ("SE", "GAD", "TSE", "TIRM")
+SEQUENCE_NAMES = (*RESEARCH_SEQUENCES, *ROUTINE_SEQUENCES)  # that can be simulated
+PREPARING_SETTINGS = ("invert", "seed", "contrast", "force")  # no later weighing can change them
 STARTER = "starter"
+
+
+def contrast_named(text: str | None) -> str | None:
+    """In any letter case, and as BIDS spells it. None stands for a contrast to be recognised."""
+    if text is None:
+        return None
+    if (name := str(text).strip().upper().removesuffix("W")) not in CONTRASTS:
+        raise InputError(f"Unknown contrast {text!r}. Use {', '.join(CONTRASTS)}.")
+    return name
 
 
 def _option(default: Any, text: str, choices: tuple[str, ...] | None = None) -> Any:
@@ -42,11 +54,14 @@ class Settings:
     invert: bool = _option(False, "invert the intensities first")
     exact: bool = _option(False, "sum every tree at every voxel (slow)")
     seed: int = _option(0, "seed of all sampling")
+    contrast: str | None = _option(None, "the scan's contrast (default: recognise it)", CONTRASTS)
+    force: bool = _option(False, "segment what would be refused as no brain, as unreliable")
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "contrast", contrast_named(self.contrast))
         for option in fields(self):
             value, choices = getattr(self, option.name), option.metadata["choices"]
-            if choices and value not in choices:
+            if choices and value not in (*choices, option.default):
                 raise InputError(f"Unknown {option.name} {value!r}. Use {', '.join(choices)}.")
         if self.power is not None and not (math.isfinite(self.power) and self.power >= 0):
             raise InputError(f"The power is {self.power}. Use a finite number, 0 or more.")

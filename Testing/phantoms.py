@@ -58,3 +58,19 @@ def agreement(first, second):
     """The share of equal labels, among the voxels that either image labels."""
     a, b = sitk.GetArrayFromImage(first), sitk.GetArrayFromImage(second)
     return float(np.mean((a == b)[(a > 0) | (b > 0)]))
+
+
+def share_of(contrast, weighting):
+    """The weight of the bundled members of one contrast, whose names start with it."""
+    return sum(member.weight for member in weighting.members if member.name.startswith(contrast))
+
+
+def changed(brain, change):
+    """`change` takes the voxels, the distance in mm from a point in the white matter, and noise."""
+    voxels = sitk.GetArrayFromImage(brain)
+    x, y, z = brain.TransformPhysicalPointToIndex((-28.0, 15.0, 32.0))
+    radius = 2 * np.linalg.norm(np.indices(voxels.shape).T - (z, y, x), axis=-1).T
+    noise = np.random.default_rng(0).normal(size=voxels.shape)
+    image = sitk.GetImageFromArray(np.float32(change(voxels, radius, noise) * (voxels > 0)))
+    image.CopyInformation(brain)
+    return image

@@ -20,6 +20,7 @@ from scipy.stats import spearmanr
 
 from SimilarityEnsembleLib import Ensemble
 from SimilarityEnsembleLib.brain.survey import survey_scan
+from SimilarityEnsembleLib.grid.alignment import rigid_alignment
 from SimilarityEnsembleLib.inputs.manifest import read_manifest
 from SimilarityEnsembleLib.inputs.presets import ASEG
 from SimilarityEnsembleLib.inputs.scan import read_scan
@@ -60,6 +61,13 @@ def dice(first: np.ndarray, second: np.ndarray) -> float:
     return float(2 * np.sum(first & second) / (first.sum() + second.sum()))
 
 
+def without_sulci(image: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The manual labels call sulci grey, so grey voxels that are nearer to CSF are not scored."""
+    scored = (truth > 0) & (image > 0)
+    middle = np.mean([np.median(image[scored & (truth == tissue)]) for tissue in (CSF, GM)])
+    return scored & ((truth != GM) | (image >= middle))
+
+
 def manual_studies(data: Path, out: Path) -> None:
     rows = read_manifest(data / "manifest.csv")
     results, studies = Results([row.image for row in rows], out), defaultdict(list)
@@ -67,10 +75,7 @@ def manual_studies(data: Path, out: Path) -> None:
     for row in rows:
         assert row.labels is not None
         image, truth, ours = (voxels(p) for p in (row.image, row.labels, results.path(row.image)))
-        scored = (truth > 0) & (image > 0)
-        # These labels call sulci grey, so grey voxels that are nearer to CSF are left out.
-        middle = np.mean([np.median(image[scored & (truth == tissue)]) for tissue in (CSF, GM)])
-        scored &= (truth != GM) | (image >= middle)
+        scored = without_sulci(image, truth)
         summary = results.summary(row.image)
         truth, ours, quality = truth[scored], ours[scored], summary["quality"]
         figures = 100 * np.mean(truth != ours), dice(truth == WM, ours == WM), quality["score"]
@@ -109,22 +114,9 @@ def other_scans(data: Path, out: Path) -> None:
         f"{dice((ours == CSF) & (mask > 0), (dseg == 3) & (mask > 0)):.3f}, mask Dice "
         f"{dice(ours > 0, mask > 0):.3f}, tissue in the mask {np.mean(ours[grey | white] > 0):.2%}"
     )
-    aligned = voxels(results.path(t1), pd, rigid(pd, t1))
+    moved = rigid_alignment(*(sitk.ReadImage(path, sitk.sitkFloat32) for path in (pd, t1)))
+    aligned = voxels(results.path(t1), pd, moved)
     print(f"T1 against PD: WM Dice {dice(aligned == WM, voxels(results.path(pd)) == WM):.3f}")
-
-
-def rigid(fixed: Path, moving: Path) -> Any:
-    images = [sitk.ReadImage(path, sitk.sitkFloat32) for path in (fixed, moving)]
-    method = sitk.ImageRegistrationMethod()
-    method.SetMetricAsMattesMutualInformation(40)
-    method.SetMetricSamplingStrategy(method.RANDOM)
-    method.SetMetricSamplingPercentage(0.1, seed=1)
-    method.SetOptimizerAsRegularStepGradientDescent(2, 0.01, 200)
-    method.SetOptimizerScalesFromPhysicalShift()
-    method.SetShrinkFactorsPerLevel([4, 2])
-    method.SetSmoothingSigmasPerLevel([2, 1])
-    method.SetInitialTransform(sitk.CenteredTransformInitializer(*images, sitk.Euler3DTransform()))
-    return method.Execute(*images)
 
 
 def left_out_flair(data: Path) -> None:

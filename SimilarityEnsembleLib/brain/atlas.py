@@ -40,6 +40,12 @@ class Field:
         around = around.astype(np.float32, copy=False).reshape(2, 2, 2, *around.shape[1:])
         return around, (position - node).astype(np.float32)
 
+    def nearest(self, points: np.ndarray) -> np.ndarray:
+        """(n, channels) at the nodes nearest to points (3, n)."""
+        nodes = np.rint((points - self.corner[:, None]) / np.reshape(self.step, (-1, 1)))
+        flat = np.ravel_multi_index(tuple(nodes.astype(np.intp)), self.values.shape[:3], "clip")
+        return self.values.reshape(-1, self.values.shape[3]).take(flat, axis=0)
+
     def at(self, points: np.ndarray) -> np.ndarray:
         """(n, channels) at points (3, n)."""
         parts = []

@@ -1,57 +1,110 @@
-"""Brain extraction: the atlas says roughly where the brain is, and the intensities say exactly."""
+"""Brain extraction: the atlas says roughly where the brain is, and networks say exactly."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
 
-from ..errors import InputError
 from ..grid.lattice import Lattice
 from ..grid.working_grid import WorkingGrid
 from ..grid.working_volume import WorkingVolume
 from ..inputs.scan import Scan
-from .atlas import OUTER_CSF, VENTRICLES, bundled_atlas
-from .registration import Evidence, Placement, classify
-from .search import place_atlas_affinely, refine_placement
+from ..threads import thread_map
+from .atlas import VENTRICLES, bundled_atlas
+from .network import load_chains
+from .registration import Placement
+from .rim import RIM_FILES, STEP_MM, Rim
+from .search import FAIR_FIT, place_atlas_affinely
+from .stripped import is_stripped
 from .tissues import fit_tissues
 
 LEVELS = 1024
-STEP_MM = 2.0
-EDGE = 0.25  # of the smoothed brain: the mask ends in the CSF just outside the cortex
+EDGE = 0.46  # of the smoothed probability, which is a little outside the cortex
+FAR = 0.08  # of the same: about 2 mm beyond the edge
+LOOSE = (0.02, 0.5)  # the shares of a region that lie so far out, between which it is trimmed
+SKULL_GAIN = 0.12  # nats by which the atlas fits better with its skull. Real heads gain 0.25
+FORAMEN_MM = -82.0  # in the atlas, below which there is only the cord
+LEAST_CORD_ML = 1.0
 
 
 @dataclass(frozen=True)
-class Extraction:
-    mask: np.ndarray
-    """The brain and the CSF in its sulci, on the input's grid."""
-    grid: WorkingGrid
-    """Of the whole head."""
+class Head:
+    """All of a scan that is not background, with the atlas placed on it."""
+
+    volume: WorkingVolume
     placement: Placement
+    stripped: bool
+
+    @classmethod
+    def find(cls, scan: Scan, foreground: np.ndarray, stripped: bool) -> "Head":
+        volume = WorkingVolume.of(scan.image, foreground)
+        # Registration magnifies round-off. Whole levels make a scan and its rescaled copy equal.
+        np.rint(volume.intensities / volume.intensities.max() * LEVELS, out=volume.intensities)
+        placement = place_atlas_affinely(volume, volume.intensities, bundled_atlas(), stripped)
+        return cls(volume, placement, stripped)
+
+    @classmethod
+    def of(cls, scan: Scan, foreground: np.ndarray) -> "Head":
+        """Whether the scan is stripped or not."""
+        stripped = is_stripped(scan, foreground)
+        head = cls.find(scan, foreground, bool(stripped))
+        if stripped is None:
+            other = cls.find(scan, foreground, stripped=True)
+            if other.placement.information > head.placement.information - SKULL_GAIN:
+                return other
+        return head
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        return Lattice(self.volume, STEP_MM)
+
+    def rim(self) -> Rim | None:
+        corrected = _corrected(self.volume, self.placement)
+        return Rim.of(self.lattice, corrected, self.placement, self.stripped)
+
+    @cached_property
+    def _closeness(self) -> np.ndarray:
+        """On the working grid: 1 in the brain, and falling to 0 over a few millimetres."""
+        lattice, closeness = self.lattice, np.zeros_like(self.lattice.share)
+        if rim := self.rim():
+            guesses = thread_map(rim.brain, load_chains(RIM_FILES[self.stripped]))
+            closeness[rim.box] = _one_solid(np.mean(guesses, axis=0))
+        return lattice.expand(lattice.smooth(closeness, 1.5))
+
+    def brain(self) -> np.ndarray:
+        """The brain and the CSF in its sulci, on the input's grid. It may be empty."""
+        return self.volume.grid.to_input(self._closeness) > EDGE
+
+    def surplus(self) -> np.ndarray:
+        """On the working grid: what a loose strip or mask holds beside the brain.
+
+        It is empty unless there is much of it, so that a good strip is kept as it is.
+        """
+        volume = self.volume
+        if self.placement.information > FAIR_FIT:
+            far = np.mean(volume.rows(self._closeness) < FAR)
+            if LOOSE[0] < far < LOOSE[1]:
+                return volume.mask & (self._closeness <= EDGE)
+        return np.zeros_like(volume.mask)
+
+    def trimmed(self, foreground: np.ndarray) -> np.ndarray:
+        """A stripped scan's region without any surplus, and without the spinal cord."""
+        if self.surplus().any():
+            return foreground & self.brain()
+        grid, (*slopes, offset) = self.volume.grid, self.placement.affine[0].astype(np.float32)
+        indices = np.ix_(*(np.arange(size, dtype=np.float32) for size in self.volume.mask.shape))
+        height = sum(map(np.multiply, slopes, indices), offset)
+        cord = self.volume.mask & (height < FORAMEN_MM)
+        cord_ml = np.count_nonzero(cord) * np.prod(grid.spacing_mm) / 1000
+        if self.placement.information > FAIR_FIT and cord_ml > LEAST_CORD_ML:
+            return foreground & (grid.to_input(cord) < 0.5)
+        return foreground
 
     def placement_on(self, grid: WorkingGrid) -> Placement:
-        """Its affine part, for the voxel indices of another region of the image."""
-        affine = self.placement.affine
-        return Placement(np.column_stack([affine[:, :3], affine @ [*grid.offset_in(self.grid), 1]]))
-
-
-def extract_brain(scan: Scan, foreground: np.ndarray) -> Extraction:
-    head, atlas = WorkingVolume.of(scan.image, foreground), bundled_atlas()
-    # Registration magnifies round-off. Whole levels make a scan and its rescaled copy identical.
-    np.rint(head.intensities / head.intensities.max() * LEVELS, out=head.intensities)
-    placement = place_atlas_affinely(head, head.intensities, atlas, stripped=False)
-    corrected = _corrected(head, placement)
-    placement = refine_placement(head, corrected, atlas, placement, stripped=False)
-    lattice = Lattice(head, STEP_MM)
-    evidence = Evidence(lattice, corrected, stripped=False, around=placement)
-    parts = classify(evidence, atlas, placement)
-    brain, fluid = np.zeros((2, *lattice.share.shape), np.float32)
-    brain[evidence.cells] = parts[:, VENTRICLES:].sum(axis=1)
-    fluid[evidence.cells] = parts[:, OUTER_CSF]
-    closeness = _envelope(brain, fluid, lattice)
-    mask = head.grid.to_input(lattice.expand(closeness)) > EDGE
-    if not mask.any():
-        raise InputError(f"{scan.name}: no brain was found. Give an MRI of a head, or a mask.")
-    return Extraction(mask, head.grid, placement)
+        """The placement for the voxel indices of another region of the image."""
+        affine, offset = self.placement.affine, grid.offset_in(self.volume.grid)
+        return Placement(np.column_stack([affine[:, :3], affine @ [*offset, 1]]))
 
 
 def _corrected(head: WorkingVolume, placement: Placement) -> np.ndarray:
@@ -67,16 +120,12 @@ def _corrected(head: WorkingVolume, placement: Placement) -> np.ndarray:
     return head.intensities * np.exp(-np.clip(log_field, within.min(), within.max()))
 
 
-def _envelope(brain: np.ndarray, fluid: np.ndarray, lattice: Lattice) -> np.ndarray:
-    """A smooth map that is above EDGE in the brain and its sulci, with nothing else attached."""
-    pieces, count = ndimage.label(lattice.smooth(brain, 2.0) > 0.6)
+def _one_solid(probabilities: np.ndarray) -> np.ndarray:
+    """Without islands or cavities."""
+    pieces, count = ndimage.label(probabilities > 0.5)
     if not count:
-        return np.zeros_like(brain)
+        return np.zeros_like(probabilities)
     core = pieces == np.bincount(pieces[pieces > 0]).argmax()
-    brain = brain * (lattice.smooth(core, 3.0) > 0.03)
-    # Cutting cortex off is worse than taking in dura, so doubtful voxels get four times the odds.
-    brain = 4 * brain / (1 + 3 * brain)
-    # Deep sulci and cisterns count as brain; fluid between the brain and the skull does not.
-    closed = np.minimum(brain + fluid * (lattice.smooth(brain, 6.0) > 0.5), 1)
-    solid = ndimage.binary_fill_holes(lattice.smooth(closed, 1.5) > 0.5)
-    return lattice.smooth(np.maximum(closed, solid), 1.8)
+    outside, _ = ndimage.label(np.pad(~core, 1, constant_values=True))
+    cavities = (outside > 1)[1:-1, 1:-1, 1:-1]
+    return np.maximum(probabilities * (core | (pieces == 0)), cavities)

@@ -13,14 +13,16 @@ RAY_MM = 45.0
 SKULL_RAYS = 0.55
 
 
-def is_stripped(scan: Scan, foreground: np.ndarray) -> bool:
+def is_stripped(scan: Scan, foreground: np.ndarray) -> bool | None:
+    """None for what has a brain's size but seems to have a skull, as wide sulci can make it."""
     count = int(np.count_nonzero(foreground))
     if not SMALLEST_HEAD_ML < count * scan.voxel_ml < LARGEST_BRAIN_ML:
         return count * scan.voxel_ml <= SMALLEST_HEAD_ML
     grid = WorkingGrid.around(foreground, scan.image)
     if count > FULLEST_BRAIN * grid.crop(foreground).size:
         return False
-    return skull_share(grid.crop(sitk.GetArrayViewFromImage(scan.image)), grid) < SKULL_RAYS
+    share = skull_share(grid.crop(sitk.GetArrayViewFromImage(scan.image)), grid)
+    return share < SKULL_RAYS or None
 
 
 def skull_share(head: np.ndarray, grid: WorkingGrid) -> float:

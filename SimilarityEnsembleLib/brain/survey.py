@@ -1,16 +1,19 @@
 """All that is learned of a scan before any forest sees it. It is done once for all ensembles."""
 
 import threading
+from dataclasses import replace
 
+import numpy as np
 import SimpleITK as sitk
 
+from ..errors import InputError
 from ..grid.masked_scan import MaskedScan
 from ..inputs.masks import read_mask
 from ..inputs.scan import ImageSource, Scan
 from ..threads import serial_blas
+from .extraction import Head
 from .model import BrainModel, fit_brain
 from .registration import Placement
-from .stripped import is_stripped
 
 
 class Survey:
@@ -29,6 +32,13 @@ class Survey:
             self._model = self._model or fit_brain(self.masked.volume, self._placed)
             return self._model
 
+    def surplus(self) -> np.ndarray:
+        """On the working grid: what a mask that the user gave holds beside the brain."""
+        if self.masked.mask_origin != "given":
+            return np.zeros_like(self.masked.volume.mask)
+        model = self.model
+        return Head(model.signal, replace(model.placement, warp=None), stripped=True).surplus()
+
 
 def survey_scan(
     scan: Scan,
@@ -45,10 +55,9 @@ def survey_scan(
         foreground = sitk.GetArrayViewFromImage(scan.image) > 0
         if not finds_brain:
             return Survey(MaskedScan.of(scan, foreground, "non-zero", excluded))
-        if is_stripped(scan, foreground):
-            return Survey(MaskedScan.of(scan, foreground, "stripped", excluded))
-        from .extraction import extract_brain  # slow to import, and stripped scans do without
-
-        found = extract_brain(scan, foreground)
-        masked = MaskedScan.of(scan, found.mask, "extracted", excluded)
-        return Survey(masked, found.placement_on(masked.volume.grid))
+        head = Head.of(scan, foreground)
+        region = head.trimmed(foreground) if head.stripped else head.brain()
+        if not region.any():
+            raise InputError(f"{scan.name}: no brain was found. Give an MRI of a head, or a mask.")
+        masked = MaskedScan.of(scan, region, "stripped" if head.stripped else "extracted", excluded)
+        return Survey(masked, head.placement_on(masked.volume.grid))

@@ -24,6 +24,10 @@ WAVES = 5  # cosines along each axis
 # would only flatten real differences between one part of the brain and another.
 STIFFNESS = 1e-5
 FIRST_STRENGTH, LEAST_STRENGTH = 0.1, 0.015
+RANKS = 8
+RATIOS = (0.45, 0.7, 0.88, 1.12, 1.35, 1.7, 2.2)
+SIGNATURE_SIZE = 6 * RANKS
+LEAST_GAP = 0.12  # between grey and white matter, against that between fluid and the darker one
 RIM, FLUID, GREY, DEEP, WHITE_MATTER = range(5)  # the atlas's parts from OUTER_CSF on
 
 
@@ -40,7 +44,20 @@ class TissueModel:
         """The standard deviation of the corrected intensities."""
         return float(np.exp(self.samples, dtype=float).std())
 
-    def levels(self) -> tuple[float, float, float]:
+    def signature(self) -> tuple[float, ...]:
+        """For each tissue part, how its voxels are spread over the ranks of the intensities.
+
+        It says which contrast the scan has, whatever the scanner's scale. Ranks cannot tell T2 from
+        PD, so a last histogram has all voxels' ratios to their median.
+        """
+        edges = np.quantile(self.samples, np.arange(1, RANKS) / RANKS)
+        ranks = np.searchsorted(edges, self.samples)
+        ratios = np.searchsorted(np.log(RATIOS), self.samples - edges[RANKS // 2 - 1])
+        by_part = [np.bincount(ranks, prior**2, RANKS) for prior in self.priors]
+        counts = np.array([*by_part, np.bincount(ratios, minlength=RANKS)])
+        return tuple((counts / counts.sum(axis=1, keepdims=True)).round(4).ravel().tolist())
+
+    def levels(self, contrast: str | None) -> tuple[float, float, float]:
         """The corrected intensities of CSF, grey and white matter, where the atlas is surest."""
         values = np.exp(self.samples)
 
@@ -52,11 +69,11 @@ class TissueModel:
         # Much of the atlas's ventricles can lie on tissue, so fluid is read from one end. On
         # FLAIR, dark sulci drag the cortex's median as low as white matter, so it is too.
         dark, bright, pure = percentile(FLUID, 15), percentile(FLUID, 85), percentile(GREY, 80)
-        if pure <= white:  # T1
-            return dark, grey, white
-        if dark < white - max(grey - white, (pure - white) / 2):  # FLAIR
-            return dark, max(pure, white + 0.12 * (white - dark)), white
-        return bright, grey if grey > white else pure, white
+        if contrast == "T1":
+            return dark, grey, max(white, grey + LEAST_GAP * (grey - dark))
+        if contrast == "FLAIR":
+            return dark, max(pure, white + LEAST_GAP * (white - dark)), white
+        return bright, grey if grey > white else max(pure, white), white
 
 
 def tissue_priors(parts: np.ndarray) -> np.ndarray:

@@ -34,6 +34,8 @@ def add_settings(parser: argparse.ArgumentParser, *only: str) -> None:
         flag, text, default = f"--{option.name}", option.metadata["help"], option.default
         if isinstance(default, bool):
             parser.add_argument(flag, action="store_true", help=text)
+        elif option.name == "contrast":
+            parser.add_argument(flag, type=str.upper, choices=option.metadata["choices"], help=text)
         elif default is None:
             parser.add_argument(flag, type=float, help=text)
         else:

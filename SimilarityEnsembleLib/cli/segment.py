@@ -87,6 +87,7 @@ def show_row(row: dict[str, Any]) -> None:
         return
     volumes = ", ".join(f"{name} {volume:.1f} ml" for name, volume in row["volumes_ml"].items())
     verdict = f"; verdict {row['verdict']}" if row["verdict"] else ""
+    verdict = f"; {row['contrast']}{verdict}" if row["contrast"] else verdict
     say(f"{row['scan']}: {volumes}{verdict}{row['done'].value if 'done' in row else ''}")
     for reason in row["reasons"]:
         say(f"  {reason}")

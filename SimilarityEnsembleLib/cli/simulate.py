@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..options import SEQUENCE_NAMES
+from ..options import RESEARCH_SEQUENCES, SEQUENCE_NAMES
 from .common import Status, add_output, add_settings, progress_bar, say, settings_from
 
 HELP = "simulate labelled scans from label maps, and write a manifest to train on"
@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=str.upper,
         choices=SEQUENCE_NAMES,
-        default=SEQUENCE_NAMES,
-        help="contrasts to take in turn; SPGR and MPRAGE are T1 (default: all)",
+        default=RESEARCH_SEQUENCES,
+        help="sequences to take in turn (default: the first five, which are research scans)",
     )
     add_settings(parser, "seed")
 

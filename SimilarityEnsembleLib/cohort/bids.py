@@ -22,7 +22,7 @@ _CONTRASTS = ("T1w", "T2w", "PDw", "PD", "FLAIR", "UNIT1")
 _SCAN = re.compile(rf"(sub-[^_]+(?:_[a-z]+-[^_]+)*)_({'|'.join(_CONTRASTS)})(?i:\.nii(?:\.gz)?)")
 _WANTED = "T1w, T2w, PDw, FLAIR or UNIT1 magnitude image"
 _NOT_BIDS = (
-    *("*_summary.json", "*_report.html", "*_uncertainty.nii.gz"),
+    *("*_summary.json", "*_report.html", "*_uncertainty.nii.gz", "*_suspect.nii.gz"),
     *(VOLUMES_TABLE, OVERVIEW_PAGE, SET_ASIDE),
 )
 

@@ -17,7 +17,7 @@ from .naming import unique_stems
 from .provenance import path_hash
 
 _TABLES = (".csv", ".tsv", ".txt")
-_NOT_SCANS = ("_dseg", "_probseg", "_uncertainty", "_mask", "_labels", ".seg")
+_NOT_SCANS = ("_dseg", "_probseg", "_uncertainty", "_suspect", "_mask", "_labels", ".seg")
 
 
 @dataclass(frozen=True)

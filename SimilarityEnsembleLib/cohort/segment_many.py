@@ -97,7 +97,11 @@ def _job(common: ScanJob, entry: Entry) -> ScanJob:
         common,
         image=row.image,
         to=entry.to,
-        settings=replace(settings, invert=settings.invert or row.invert),
+        settings=replace(
+            settings,
+            invert=settings.invert or row.invert,
+            contrast=row.contrast or settings.contrast,
+        ),
         mask=common.mask or row.mask,
         exclude=common.exclude or row.exclude,
         reference=common.reference or listed_reference,

@@ -121,7 +121,8 @@ def train_rows(
 def _source(how: dict[str, Any], row: Row) -> Source:
     if row.labels is None:
         raise InputError(f"{row.image} has no labels. Give every training scan its labels.")
-    own: dict[str, Any] = {key: getattr(row, key) for key in ("mask", "exclude", "invert", "study")}
+    columns = ("mask", "exclude", "invert", "contrast", "study")
+    own: dict[str, Any] = {key: getattr(row, key) for key in columns}
     return Source.read(row.image, row.labels, name=row.member_name, **own, **how)
 
 

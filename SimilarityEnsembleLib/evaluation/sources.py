@@ -38,6 +38,7 @@ class Experiment:
             mask=row.mask,
             exclude=row.exclude,
             invert=row.invert,
+            contrast=row.contrast,
             study=row.study,
             seed=self.seed,
         )

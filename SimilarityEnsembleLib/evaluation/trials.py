@@ -59,7 +59,7 @@ def _measure(experiment: Experiment, trial: Trial) -> Measured:
     if source_key(source) != trial.key:
         raise InputError(f"{source.scan.name} or its labels changed during the run. Run it again.")
     models, reference = load_models(experiment, trial.fold), Reference.of(source)
-    settings = Settings(invert=source.invert, seed=source.seed)
+    settings = Settings(invert=source.invert, seed=source.seed, contrast=source.contrast)
     prepared = models.ensemble.prepare(
         source.scan, settings, mask=source.mask, exclude=source.exclude
     )

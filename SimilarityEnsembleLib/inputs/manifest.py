@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..options import CONTRASTS, contrast_named
 from .spreadsheets import by_heading, read_table
 
 _FILES = ("image", "labels", "mask", "exclude")
-_COLUMNS = {name: name for name in (*_FILES, "study", "subject", "invert")}
+_COLUMNS = {name: name for name in (*_FILES, "study", "subject", "invert", "contrast")}
 _COLUMNS |= {"images": "image", "label": "labels", "masks": "mask", "membername": "member_name"}
 _YES = ("1", "1.0", "true", "yes", "y", "x")
 _NO = ("", "0", "0.0", "false", "no", "n", "n/a")
+_AGENT = ("none", "pre", "post", "native", "gd", "gad", "gadolinium", "+", "-", "+c", "-c")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Row:
     mask: Path | None = None
     invert: bool = False
     exclude: Path | None = None
+    contrast: str | None = None
 
     def absolute(self) -> "Row":
         """For a worker, whose current folder is another."""
@@ -37,6 +40,10 @@ class Row:
 
 def check_repeat(where: str, first: Row, second: Row) -> None:
     """Two rows for one result must not ask for different things."""
+    if first.contrast != second.contrast:
+        raise InputError(
+            f"{where}: {second.image} is listed twice, with two contrasts. Keep one row."
+        )
     for column in ("mask", "exclude"):
         one, other = (getattr(row, column) for row in (first, second))
         if (one and one.resolve()) != (other and other.resolve()):
@@ -86,7 +93,8 @@ def read_manifest(path: str | os.PathLike, need_labels: bool = True) -> list[Row
             for column in ("study", "subject")
         )
         texts = {"study": study, "subject": subject, "member_name": _plain(cells, "member_name")}
-        row = Row(**files, **texts, invert=_flag(where, _plain(cells, "invert")))  # type: ignore[arg-type]
+        how = {"invert": _flag(where, _plain(cells, "invert"))}
+        row = Row(**files, **texts, **how, contrast=_contrast(where, _plain(cells, "contrast")))  # type: ignore[arg-type]
         check_repeat(where, first_rows.setdefault((row.image, row.labels), row), row)
         rows.append(row)
     if not rows:
@@ -97,6 +105,19 @@ def read_manifest(path: str | os.PathLike, need_labels: bool = True) -> list[Row
 def _plain(cells: dict[str, str], column: str) -> str:
     """Without no-break spaces, tabs or full-width letters, which look like the ordinary ones."""
     return " ".join(unicodedata.normalize("NFKC", cells.get(column, "")).split())
+
+
+def _contrast(where: str, text: str) -> str | None:
+    """In many spreadsheets this column says whether a contrast agent was given."""
+    if text.lower() in (*_YES, *_NO, *_AGENT):
+        return None
+    try:
+        return contrast_named(text)
+    except InputError as error:
+        raise InputError(
+            f"{where}: contrast is {text!r}. Write {', '.join(CONTRASTS)} or nothing. If the "
+            "column means something else, rename it."
+        ) from error
 
 
 def _flag(where: str, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""A training image's contrast, read off its labelled tissues."""
+"""A training image's contrast, read off its labelled tissues, where no atlas is fitted."""
 
 import numpy as np
 

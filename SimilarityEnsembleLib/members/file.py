@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from ..brain.tissues import SIGNATURE_SIZE
 from ..classes import TISSUES, Classes
 from ..errors import InputError
 from ..inputs.label_maps import MAX_CLASSES
@@ -57,6 +58,7 @@ def member_bytes(member: Member) -> bytes:
         "recipe_version": member.recipe_version,
         "features": member.features,
         "contrasts": member.contrasts,
+        "signature": member.signature,
         "classes": list(member.classes.items()),
         "parents": member.classes.parents,
         **{key: getattr(member, key) for key in (*_TEXTS, *_PER_CLASS, "settings")},
@@ -92,6 +94,13 @@ def read_member(path: Path) -> Member:
         raise DamagedMember(
             f"{path}: the member is damaged ({error}). Copy or train it again, or remove it."
         ) from error
+
+
+def read_signature(path: Path) -> tuple[list[str], list[float]]:
+    """A bundled member's contrasts and signature, without unpacking its forest."""
+    with zipfile.ZipFile(path) as archive:
+        header = migrated(json.loads(_entry(archive, _HEADER, MAX_HEADER_BYTES)))
+    return header["contrasts"], header["signature"]
 
 
 def _entry(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
@@ -163,6 +172,7 @@ def _checked_member(header: Any, arrays: dict[str, np.ndarray]) -> Member:
         recipe_version=int(header["recipe_version"]),
         features=features,
         contrasts=tuple(header["contrasts"]),
+        signature=_numbers(header["signature"], SIGNATURE_SIZE) if header["signature"] else (),
         classes=classes,
         settings=settings,
         bag=bag,
@@ -179,5 +189,5 @@ def _text(value: Any) -> str:
 
 def _numbers(values: Any, count: int) -> tuple[float, ...]:
     if len(values) != count or not all(math.isfinite(value) for value in values):
-        raise ValueError("its class statistics are invalid")
+        raise ValueError("its statistics are invalid")
     return tuple(float(value) for value in values)

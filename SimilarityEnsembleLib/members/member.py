@@ -29,6 +29,8 @@ class Member:
     """The columns of its bag, which its forest reads. The first is a normalised intensity."""
     contrasts: tuple[str, ...]
     """Of the images that it was trained on, and so needs. Empty if that is not known."""
+    signature: tuple[float, ...]
+    """What a scan's contrast is recognised by. Empty for recipes without the atlas."""
     classes: Classes
     shares: tuple[float, ...]
     """Each class's share of the mask."""

@@ -24,5 +24,5 @@ _IMPLIED = {"brain": _BRAIN, "general": _PAPER, "paper": _PAPER}
 def migrated(header: dict[str, Any]) -> dict[str, Any]:
     if header["format"] == 1:
         features = list(_IMPLIED[header["recipe"]])
-        return header | {"format": 2, "features": features, "contrasts": [], "parents": {}}
-    return header
+        header = header | {"format": 2, "features": features, "contrasts": [], "parents": {}}
+    return {"signature": []} | header

@@ -12,10 +12,11 @@ from ..inputs.label_maps import LabelMapSource
 from ..inputs.labels import Labels, read_labels
 from ..inputs.masks import read_mask
 from ..inputs.scan import ImageSource, Scan, read_scan
-from ..options import CONTRASTS, DEFAULT_RECIPE
+from ..options import DEFAULT_RECIPE, contrast_named
 from ..recipes.features import Features
 from ..recipes.recipe import Recipe, recipe_named
 from .file import MAX_TEXT
+from .recognition import recognised_contrast
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Source:
     recipe: Recipe
     invert: bool
     contrast: str | None
-    """None leaves it to be read off the labelled tissues."""
+    """None leaves it to be recognised."""
     study: str
     name: str
     seed: int
@@ -50,8 +51,7 @@ class Source:
         name: str = "",
         seed: int = 0,
     ) -> "Source":
-        if contrast is not None and (contrast := contrast.upper()) not in CONTRASTS:
-            raise InputError(f"Unknown contrast {contrast!r}. Use {', '.join(CONTRASTS)}.")
+        contrast = contrast_named(contrast)
         chosen, scan = recipe_named(recipe), read_scan(image)
         checked = read_labels(labels, scan, label_map)
         for text in (study, name, *checked.classes.values()):
@@ -78,10 +78,14 @@ class Source:
         # What a source lacks adds nothing, so that `train` knows the members of earlier versions.
         optional: list[object] = [] if self.exclude is None else [self.excluded()]
         optional += classes.parents.items()
+        optional += [self.contrast] if self.contrast else []
         return content_hash(self.image_hash(), self.labels.indices, mask, how, *optional)
 
     def features(self) -> Features:
         survey = survey_scan(
             self.scan, mask=self.mask, exclude=self.exclude, finds_brain=self.recipe.finds_brain
         )
-        return Features(survey, self.invert)
+        contrast = self.contrast
+        if contrast is None and self.recipe.uses_atlas:
+            contrast = recognised_contrast(survey.model.tissues.signature())
+        return Features(survey, self.invert, contrast)

@@ -40,7 +40,7 @@ def train_member(
     """Train one member on an image and its labels, each a path or a SimpleITK image.
 
     `label_map` says what the label values mean. `contrast` is T1, T2, PD or FLAIR, and by default
-    is read off the labelled tissues. `study` and `name` are stored in the member.
+    is recognised. `study` and `name` are stored in the member.
     Raises InputError for input that cannot be used.
     """
     source = Source.read(
@@ -72,13 +72,14 @@ def fit_member(source: Source, features: Features) -> Member:
             "Check that the labels and the mask belong to this image."
         )
     rows = training_rows(source, masked, labels)
-    vectors, truth = features.vectors(recipe.features, rows), labels[rows]
+    names = recipe.features_for(features.contrast)
+    vectors, truth = features.vectors(names, rows), labels[rows]
     volume = masked.volume
     density = volume.rows(smooth(volume.mask, RIM_SIGMA_MM, volume.grid.spacing_mm))
     rim = np.bincount(truth[density[rows] < RIM_DENSITY], minlength=class_count)
     levels = [np.median(vectors[truth == c, 0]) if c in truth else 0 for c in range(class_count)]
     intensities = volume.intensities.take(volume.voxels[rows])
-    contrast = source.contrast or labelled_contrast(intensities, truth, source.labels.classes)
+    contrast = features.contrast or labelled_contrast(intensities, truth, source.labels.classes)
     id_ = source.id()
     return Member(
         id=id_,
@@ -87,14 +88,15 @@ def fit_member(source: Source, features: Features) -> Member:
         study=source.study,
         recipe=recipe,
         recipe_version=recipe.version,
-        features=recipe.features,
+        features=names,
         contrasts=(contrast,) if contrast else (),
+        signature=features.survey.model.tissues.signature() if recipe.uses_atlas else (),
         classes=source.labels.classes,
         shares=_rounded(counts / len(masked.usable)),
         levels=_rounded(np.array(levels)),
         rim_shares=_rounded(rim / max(rim.sum(), 1)),
         settings={"samples": len(rows), "invert": source.invert, "seed": source.seed},
-        bag=np.clip(features.vectors(recipe.features, bag_rows), -1e4, 1e4).astype(np.float16),
+        bag=np.clip(features.vectors(names, bag_rows), -1e4, 1e4).astype(np.float16),
         bag_labels=labels[bag_rows].astype(np.int8),
         forest=fit_forest(vectors, truth, class_count, recipe, source.seed),
     )

@@ -58,6 +58,8 @@ def write_to(
     paths = to.probabilities(result.classes)
     images = {paths[name]: image for name, image in result.probabilities.items()}
     images |= {to.uncertainty: result.uncertainty, to.labels: result.labels, to.mask: result.mask}
+    if result.suspect is not None:
+        images[to.suspect] = result.suspect
     digests, start = {}, time.perf_counter()
     with staging(to) as staged:
 

@@ -48,6 +48,10 @@ class Destination:
         return self.file("uncertainty.nii.gz")
 
     @property
+    def suspect(self) -> Path:
+        return self.file("suspect.nii.gz")
+
+    @property
     def summary(self) -> Path:
         return self.file(SUMMARY_ENDING)
 
@@ -70,7 +74,9 @@ class Destination:
         return {n: self.folder / f"{self.stem}_label-{tag}{ending}" for n, tag in tags.items()}
 
     def images(self, classes: Classes) -> list[Path]:
-        return [self.labels, *self.probabilities(classes).values(), self.mask, self.uncertainty]
+        """All that a result can have."""
+        maps = self.probabilities(classes).values()
+        return [self.labels, *maps, self.mask, self.uncertainty, self.suspect]
 
 
 def check_output_folder(out: Path) -> None:

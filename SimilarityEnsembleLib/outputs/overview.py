@@ -30,6 +30,7 @@ def overview_row(to: Destination, summary: Summary, error: str = "") -> Row:
     return {
         "scan": to.name,
         **{key: listing.get(key) for key in LISTED},
+        "contrast": summary.get("contrast") or "",
         "verdict": FAILED if error else quality.get("verdict", ""),
         "reasons": [error] if error else list(quality.get("reasons", ())),
         "score": quality.get("score"),

@@ -21,7 +21,7 @@ LISTED = ("study", "subject", "image")
 
 _CHECKSUM = f".{VOLUMES_TABLE}.sha256"
 _FIRST = ("scan", "study", "subject", "verdict")
-_LAST = ("reasons", "notes", "image", "edited")
+_LAST = ("reasons", "notes", "image", "edited", "contrast")
 
 
 @dataclass(frozen=True)
@@ -103,4 +103,5 @@ def _cells(row: dict[str, Any], classes: list[str]) -> dict[str, Any]:
         "notes": " ".join(row["notes"]),
         "image": row["image"],
         "edited": "yes" if row["edited"] else "no",
+        "contrast": row["contrast"],
     }

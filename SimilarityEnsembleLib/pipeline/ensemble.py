@@ -1,6 +1,7 @@
 """An ensemble: the members of one or more folders, and the way to segment with them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from ..brain.survey import survey_scan
@@ -10,6 +11,7 @@ from ..inputs.scan import ImageSource, Scan, read_scan
 from ..members.folder import Folder, read_folders
 from ..members.member import Member
 from ..members.pool import Pool
+from ..members.recognition import recognised_contrast
 from ..options import STARTER, Settings
 from ..progress import Progress, Stages, silent
 from ..recipes.features import Features
@@ -74,24 +76,39 @@ class Ensemble(Pool):
         exclude: ImageSource | None = None,
         progress: Progress = silent,
     ) -> PreparedScan:
-        """Do the work that no weighting changes. Of the settings, `invert` and `seed` count.
+        """Do the work that no weighting changes. Of the settings, `invert`, `seed`,
+        `contrast` and `force` count.
 
-        A scan that any ensemble has prepared can be the source. Its mask, its inversion, its
+        A scan that any ensemble has prepared can be the source. Its mask, inversion, contrast,
         survey and its features are then taken over, and its seed unless another is given.
         """
         settings, stages = settings or Settings(), Stages(progress)
         if isinstance(source, PreparedScan):
             self._check_shareable(source, settings, mask is not None or exclude is not None)
-            features, seed = source.features, settings.seed or source.seed
+            features = source.features
+            settings = replace(
+                settings,
+                invert=features.invert,
+                seed=settings.seed or source.settings.seed,
+                contrast=settings.contrast or source.settings.contrast,
+                force=settings.force or source.settings.force,
+            )
         else:
             with stages("Reading the scan", 0.0):
                 scan = read_scan(source)
             with stages("Finding the mask", 0.1):
                 finds_brain = self.recipe.finds_brain
                 survey = survey_scan(scan, mask=mask, exclude=exclude, finds_brain=finds_brain)
-            features, seed = Features(survey, settings.invert), settings.seed
+            features = Features(survey, settings.invert)
         with stages("Computing features", 0.3):
-            return PreparedScan(self, self.power, features, seed, stages.seconds)
+            contrast = settings.contrast or features.contrast
+            if contrast is None and self.recipe.uses_atlas:
+                contrast = recognised_contrast(
+                    features.survey.model.tissues.signature(), self.members
+                )
+            if contrast != features.contrast:
+                features = Features(features.survey, features.invert, contrast)
+            return PreparedScan(self, self.power, features, settings, stages.seconds)
 
     def _check_shareable(self, other: PreparedScan, settings: Settings, has_regions: bool) -> None:
         masked, theirs = other.masked, other.pool.recipe
@@ -122,16 +139,20 @@ class Ensemble(Pool):
         invert: bool = Settings.invert,
         exact: bool = Settings.exact,
         seed: int = Settings.seed,
+        contrast: str | None = Settings.contrast,
+        force: bool = Settings.force,
         progress: Progress = silent,
     ) -> Result:
         """Segment a scan: a path, a SimpleITK image, or a scan that any ensemble has prepared.
 
         `mask` is the region to segment, and `exclude` a region to leave out. `reference` holds the
         labels that the supervised similarity needs, and `disabled` the names of members that get
-        no weight. The keywords from `similarity` to `seed` are the fields of `Settings`.
+        no weight. The keywords from `similarity` to `force` are the fields of `Settings`.
         Raises InputError for input that cannot be used.
         """
-        settings = Settings(similarity, direction, power, local, fusion, invert, exact, seed)
+        settings = Settings(
+            similarity, direction, power, local, fusion, invert, exact, seed, contrast, force
+        )
         if settings.similarity == "supervised" and reference is None:
             raise InputError("The supervised similarity needs labels. Give a reference label map.")
         prepared = self.prepare(source, settings, mask=mask, exclude=exclude, progress=progress)

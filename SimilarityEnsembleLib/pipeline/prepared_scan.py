@@ -15,7 +15,7 @@ from ..fusion.staple import raters, staple
 from ..inputs.labels import read_labels
 from ..inputs.scan import ImageSource
 from ..members.pool import Pool
-from ..options import Settings
+from ..options import PREPARING_SETTINGS, Settings
 from ..progress import Progress, Stages, silent
 from ..quality.verdict import Judge
 from ..recipes.features import Features
@@ -32,13 +32,18 @@ class PreparedScan:
     """`Ensemble.prepare` makes one."""
 
     def __init__(
-        self, pool: Pool, power: float, features: Features, seed: int, seconds: dict[str, float]
+        self,
+        pool: Pool,
+        power: float,
+        features: Features,
+        settings: Settings,
+        seconds: dict[str, float],
     ) -> None:
         self.pool, self.features, self.masked = pool, features, features.survey.masked
-        self.seed, self._power, self._seconds = seed, power, seconds
+        self.settings, self.seed = settings, settings.seed
+        self._power, self._seconds = power, seconds
         self._targets: dict[int, Target] = {}
-        self._judge = Judge(features, self.target())
-        self._judge.refuse_unless_brain()
+        self._judge = Judge(features, self.target(), settings.force)
 
     @serial_blas()
     def weigh(
@@ -51,8 +56,8 @@ class PreparedScan:
     ) -> Weighting:
         """Weigh the members. `strokes` labels a few voxels, and `disabled` names members.
 
-        `invert` and `seed` stay as they were when the scan was prepared. Any other value than that
-        or the default raises InputError.
+        `invert`, `seed`, `contrast` and `force` stay as they were when the scan was prepared. Any
+        other value than that or the default raises InputError.
         """
         settings = self._as_prepared(settings)
         if reference is not None and settings.similarity != "supervised":
@@ -96,7 +101,7 @@ class PreparedScan:
                 masked.image, [labels, uncertainty(inside), *inside]
             )
         with stages("Judging the result", 0.95):
-            quality, notes = self._judge.judge(weighting.blend.overall, volumes)
+            judged = self._judge.judge(weighting.blend.overall, fused.argmax(axis=0), volumes)
         return Result(
             scan=scan,
             recipe=self.pool.recipe,
@@ -108,9 +113,11 @@ class PreparedScan:
             mask_origin=masked.mask_origin,
             weighting=weighting,
             volumes_ml=volumes,
-            quality=quality,
-            notes=notes,
+            quality=judged.quality,
+            notes=judged.notes,
             seconds=self._seconds | stages.seconds,
+            contrast=self.features.contrast,
+            suspect=None if judged.suspect is None else scan.like(judged.suspect),
         )
 
     def fuse_member(self, name: str, settings: Settings) -> Result:
@@ -135,7 +142,9 @@ class PreparedScan:
             rows = self.pool.recipe.bag_rows(self.masked, samples, self.seed)
             positions = self.masked.volume.positions(rows).T
             vectors = self.features.vectors(self.pool.features, rows)
-            self._targets[samples] = Target(self.pool, vectors, positions, self.seed)
+            # An inverted scan is meant to pass for another contrast.
+            contrast = None if self.features.invert else self.features.contrast
+            self._targets[samples] = Target(self.pool, vectors, positions, self.seed, contrast)
         return self._targets[samples]
 
     @serial_blas()
@@ -171,14 +180,14 @@ class PreparedScan:
 
     def _as_prepared(self, settings: Settings) -> Settings:
         """A default stands for "as before", since it cannot be told from a value left out."""
-        invert, seed = self.features.invert, self.seed
-        for name, used in (("invert", invert), ("seed", seed)):
+        fixed = {name: getattr(self.settings, name) for name in PREPARING_SETTINGS}
+        for name, used in fixed.items():
             if (asked := getattr(settings, name)) not in (used, getattr(Settings, name)):
                 raise InputError(
                     f"The scan was prepared with {name}={used}, so {name}={asked} would have no "
                     "effect. Prepare it again with these settings."
                 )
-        return replace(settings, invert=invert, seed=seed)
+        return replace(settings, **fixed)
 
     def _labelled(self, source: ImageSource | None) -> Labelled | None:
         if source is None:

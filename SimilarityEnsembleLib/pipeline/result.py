@@ -65,6 +65,10 @@ class Result:
     notes: tuple[str, ...]
     """Sentences that belong beside the volumes."""
     seconds: dict[str, float]
+    contrast: str | None
+    """As stated or recognised. Only recipes with the atlas recognise it."""
+    suspect: sitk.Image | None
+    """1 where the verdict points, if it points somewhere."""
 
     @property
     def weights(self) -> dict[str, float]:
@@ -80,6 +84,7 @@ class Result:
         import sklearn
 
         return {
+            "contrast": self.contrast,
             "volumes_ml": self.volumes_ml,
             "tissues_ml": self.tissues_ml,
             "classes": self.classes.to_json(),

@@ -1,49 +1,53 @@
-"""What the fit of the atlas to a brain says about the scan's quality."""
+"""What the fit of the atlas to a brain says about the scan."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..brain.atlas import STEP_MM, VENTRICLES, bundled_atlas
+from ..brain.atlas import CORTEX, bundled_atlas
 from ..brain.model import BrainModel
-from ..brain.tissues import RIM, TissueModel
+from ..brain.tissues import RANKS, TissueModel
 from ..grid.lattice import Lattice
+from .places import ENDS
+
+AXES = ("top and bottom", "front and back")
 
 
 @dataclass(frozen=True)
 class AtlasFit:
-    coverage: float
-    """The share of the atlas's brain that the mask covers."""
-    uneven_slices: bool
+    missing: float
+    """The share of the atlas's tissue that lies beyond the scan, or well outside the mask."""
+    missing_end: str
+    """Where most of that is."""
     likeness: float
-    """The share of the intensities' variance that the atlas explains: 0 for noise."""
-
-    affine: np.ndarray
-    """(3, 4), from working voxel indices to the atlas."""
-
-    def mirrored(self, indices: np.ndarray) -> np.ndarray:
-        """The working voxel indices (3, n) on the other side of the brain's midline."""
-        matrix, shift = self.affine[:, :3], self.affine[:, 3:]
-        return np.linalg.solve(matrix, (matrix @ indices + shift) * [[1], [1], [-1]] - shift)
+    """Nats that a voxel's place tells of the rank of its intensity: 0 for noise."""
+    reversed_axes: tuple[str, ...]
 
     @classmethod
     def of(cls, model: BrainModel) -> "AtlasFit":
-        lattice = Lattice(model.signal, 4.0)
-        cells = lattice.share > 0
-        atlas, affine = bundled_atlas(), model.placement.affine
-        brain = atlas.sharp.at(affine[:, :3] @ lattice.centres(cells) + affine[:, 3:])
-        cell_mm3 = abs(np.linalg.det(affine[:, :3])) * lattice.widths.prod()
-        covered = brain[:, VENTRICLES:].sum(axis=1) @ lattice.share[cells] * cell_mm3
-        whole = atlas.blurred.values[..., VENTRICLES:].sum(dtype=float) * (2 * STEP_MM) ** 3
-        return cls(float(covered / whole), model.uneven_slices, _likeness(model.tissues), affine)
+        blurred, affine = bundled_atlas().blurred, model.placement.affine
+        tissue = blurred.values[..., CORTEX:].sum(axis=-1)
+        nodes = np.array(np.nonzero(tissue > 25))
+        points, weights = blurred.corner[:, None] + nodes * blurred.step, tissue[tuple(nodes)]
+        indices = np.linalg.solve(affine[:, :3], points - affine[:, 3:])
+        lattice, size = Lattice(model.signal, 4.0), np.array(model.signal.mask.shape)[:, None]
+        cells = tuple(((indices + 0.5) / lattice.widths[:, None]).astype(np.intp))
+        near = lattice.smooth(lattice.share, 4.0) > 0.05
+        held = near.take(np.ravel_multi_index(cells, near.shape, mode="clip"))
+        held &= ((indices > -0.5) & (indices < size - 0.5)).all(axis=0)
+        lost = weights * ~held
+        offsets = (points - np.average(points, 1, weights)[:, None]) / points.std(axis=1)[:, None]
+        by_end = [lost @ (sign * offset > 1) for offset in offsets for sign in (-1, 1)]
+        turn = affine[:, :3] @ np.linalg.inv(model.signal.grid.axes_mm)
+        return cls(
+            float(lost.sum() / weights.sum()),
+            ENDS[int(np.argmax(by_end))],
+            _likeness(model.tissues),
+            tuple(name for name, sign in zip(AXES, np.diag(turn), strict=False) if sign < 0),
+        )
 
 
 def _likeness(tissues: TissueModel) -> float:
-    inner = tissues.priors[RIM] < 0.3
-    values = np.exp(tissues.samples[inner], dtype=float)
-    if len(values) < 100 or values.var() == 0:
-        return 0.0
-    values = np.clip(values, *np.percentile(values, [1, 99]))
-    priors = tissues.priors[:, inner].T
-    explained = priors @ np.linalg.lstsq(priors, values, rcond=None)[0]
-    return float(explained.var() / (values.var() + 1e-300))
+    by_part = np.reshape(tissues.signature(), (-1, RANKS))[:-1] + 1e-6
+    shares = tissues.priors.sum(axis=1) / tissues.priors.sum()
+    return float(shares @ (by_part * np.log(by_part / (shares @ by_part))).sum(axis=1))

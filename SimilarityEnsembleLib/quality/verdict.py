@@ -1,27 +1,34 @@
-"""The verdict on a result, with its reasons in plain words."""
+"""The verdict on a result: can these volumes be used?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from ..classes import CSF, GM, TISSUES, WM
+from ..brain.search import FAIR_FIT
+from ..classes import CSF, TISSUES
 from ..errors import InputError
 from ..members.pool import Pool
+from ..members.recognition import alike, contrast_distances
 from ..recipes.features import Features
 from ..threads import serial_blas
 from ..weighting.target import Target
-from .anomalies import Anomalies
 from .atlas_fit import AtlasFit
+from .findings import Examination, Findings, of_volumes
+from .limits import CHECK, LIMITS, OK, UNRELIABLE, VERDICTS
+from .notes import class_notes, ensemble_notes, scan_notes
+from .places import describe, region_ml
 from .signals import Signals, remoteness
+from .unfamiliar import unfamiliar_region
 
-OK, CHECK, UNRELIABLE = VERDICTS = ("ok", "check", "unreliable")
-
-Reason = tuple[str, str]
-"""A verdict, and the sentence that explains it."""
-
-WHOLE_COVERAGE = 0.9
-BRAIN_LIKENESS = 0.2
+BRAIN_LIKENESS = 0.03  # nats
+FAMILIAR = 1.5  # a scan that is no more remote than this is what the members were trained on
+OTHER_CONTRAST = 1.3  # times as far as the nearest, from which a stated contrast is doubted
+NO_BRAIN = (
+    "this does not look like an MRI of a brain. Give a T1, T2, PD or FLAIR scan. If it is one, "
+    "check its orientation and voxel size, and any mask"
+)
 
 
 @dataclass(frozen=True)
@@ -30,80 +37,167 @@ class Quality:
     """`ok`, `check` or `unreliable`."""
     reasons: tuple[str, ...]
     score: float
-    """From 0 to 1, for ranking scans that one ensemble segmented. Higher is better."""
+    """From 0 to 1, for ranking scans. Each verdict has a third of the range, and `ok` the top."""
     partial: bool
-    """Whether the brain is cut off, so that the volumes are of a part of it."""
+    """Whether so much of the brain is missing that the volumes are of a part of it."""
+    signals: dict[str, float] = field(default_factory=dict)
+    """What was measured."""
+
+
+@dataclass(frozen=True)
+class Reason:
+    verdict: str
+    text: str
+    signal: str = ""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    quality: Quality
+    notes: tuple[str, ...]
+    suspect: np.ndarray | None
+    """Booleans on the input's grid, where the verdict points."""
 
 
 class Judge:
     """Judges every result that one ensemble gives for one scan."""
 
-    def __init__(self, features: Features, target: Target) -> None:
-        self._features, self._masked = features, features.survey.masked
+    def __init__(self, features: Features, target: Target, force: bool = False) -> None:
+        """Volumes of something else would look as ordinary as a brain's, so that is refused."""
+        self._features, self._survey = features, features.survey
         self._target, self._pool = target, target.pool
         with serial_blas():
-            self._fit = AtlasFit.of(features.survey.model) if self._pool.recipe.uses_atlas else None
+            self._fit = AtlasFit.of(self._survey.model) if self._pool.recipe.uses_atlas else None
+        self._is_brain = self._looks_like_a_brain()
+        if not (self._is_brain or force):
+            name = self._survey.masked.scan.name
+            raise InputError(f"{name}: {NO_BRAIN}. To segment it anyway, use force.")
 
-    def refuse_unless_brain(self) -> None:
-        """Volumes of something else would look as ordinary as a brain's, so give none."""
-        if self._fit and self._fit.likeness < BRAIN_LIKENESS and remoteness(self._target) > 1.5:
-            raise InputError(
-                f"{self._masked.scan.name}: this does not look like an MRI of a brain. Give a T1, "
-                "T2, PD or FLAIR scan. If it is one, check its orientation and voxel size, and any "
-                "mask."
+    def _looks_like_a_brain(self) -> bool:
+        if self._fit is None:
+            return True
+        fits = self._survey.model.placement.information > FAIR_FIT
+        return (fits and self._fit.likeness > BRAIN_LIKENESS) or remoteness(self._target) < FAMILIAR
+
+    @cached_property
+    def _examination(self) -> Examination | None:
+        # In another task, an unusual region may be the very thing to find.
+        if self._fit and self._features.contrast and self._pool.classes.cover_brain:
+            return Examination(self._survey, self._features.contrast, self._fit)
+        return None
+
+    @serial_blas()
+    def judge(
+        self, weights: np.ndarray, indices: np.ndarray, volumes_ml: dict[str, float]
+    ) -> Judgement:
+        """`indices` holds the class of each row."""
+        pool, masked = self._pool, self._survey.masked
+        found = self._findings(weights, indices, volumes_ml)
+        without_sulci = _weight_without_sulci(pool, weights) if pool.classes.cover_brain else 0.0
+        reasons = [*self._plain_reasons(without_sulci), *self._measured_reasons(found)]
+        reasons.sort(key=lambda reason: -VERDICTS.index(reason.verdict))
+        verdict = reasons[0].verdict if reasons else OK
+        partial = any(reason.signal == "missing" for reason in reasons)
+        score = score_of(verdict, found.signals, max(masked.volume.grid.spacing_mm))
+        signals = {name: round(float(value), 4) for name, value in found.signals.items()}
+        quality = Quality(verdict, tuple(r.text for r in reasons), score, partial, signals)
+        return Judgement(
+            quality, tuple(self._notes(partial, without_sulci)), self._suspect(reasons, found)
+        )
+
+    def _findings(
+        self, weights: np.ndarray, indices: np.ndarray, volumes_ml: dict[str, float]
+    ) -> Findings:
+        classes = self._pool.classes
+        found = Findings(asdict(Signals.measure(self._target, weights)))
+        missing = self._fit.missing if self._fit else 0.0
+        if self._fit:
+            found.signals["missing"] = missing
+        if classes.cover_brain:
+            found |= of_volumes(classes.tissues_ml(volumes_ml), missing)
+            if self._is_cut_by_unknown_amount:
+                del found.signals["whole tissue"]
+        if self._examination:
+            parents = [TISSUES.index(row.tissue) if row.tissue else -1 for row in classes.rows]
+            found |= self._examination.of_tissues(np.take(parents, indices))
+        elif classes.cover_brain:
+            region = unfamiliar_region(self._features, self._pool, weights)
+            found |= Findings(
+                {"unfamiliar": region_ml(self._survey, region)}, {"unfamiliar": region}
+            )
+        return found
+
+    @property
+    def _is_cut_by_unknown_amount(self) -> bool:
+        cut_off = self._survey.masked.volume.grid.cut_off
+        return self._fit is None and self._pool.recipe.finds_brain and cut_off
+
+    def _plain_reasons(self, without_sulci: float) -> Iterator[Reason]:
+        if not self._is_brain:
+            yield Reason(UNRELIABLE, f"{NO_BRAIN[0].upper()}{NO_BRAIN[1:]}.")
+        elif self._fit and self._fit.reversed_axes:
+            yield Reason(
+                CHECK,
+                f"The header seems to have {', and '.join(self._fit.reversed_axes)} reversed, so "
+                "left and right may be too. Convert the scan again, or correct its orientation.",
+            )
+        yield from self._contrast_reasons()
+        yield from (Reason(CHECK, doubt) for doubt in self._survey.masked.scan.grid.doubts)
+        if self._is_cut_by_unknown_amount:
+            cut = "The brain is cut off, so the volumes are of a part of it. Use a whole scan."
+            yield Reason(CHECK, cut, "missing")
+        if 0.15 < without_sulci < 0.85:
+            yield Reason(
+                CHECK,
+                f"The members disagree on whether sulci are CSF: {without_sulci:.0%} of the weight "
+                "calls only the ventricles CSF. Use members of one kind.",
             )
 
-    def judge(
-        self, weights: np.ndarray, volumes_ml: dict[str, float]
-    ) -> tuple[Quality, tuple[str, ...]]:
-        """The quality of a result, and the notes that belong beside its volumes."""
-        masked, pool, signals = self._masked, self._pool, Signals.measure(self._target, weights)
-        coverage = min(self._fit.coverage, 1.0) if self._fit else 1.0
-        cut_off = masked.volume.grid.cut_off or coverage < WHOLE_COVERAGE
-        partial = pool.recipe.finds_brain and cut_off
-        reasons = [*_ensemble_reasons(signals), *((CHECK, d) for d in masked.scan.grid.doubts)]
-        if partial:
-            reasons.append((CHECK, "The brain is cut off, so the volumes are of a part of it."))
-        # In another task, an unusual region may be the very thing to find.
-        if pool.classes.cover_brain:
-            reasons += _volume_reasons(pool.classes.tissues_ml(volumes_ml), partial)
-            with serial_blas():
-                found = Anomalies.find(self._features, self._fit, pool, weights)
-            reasons += [*_anomaly_reasons(found), *_fit_reasons(self._fit)]
-            if 0.15 < (share := _weight_without_sulci(pool, weights)) < 0.85:
-                disputed = f"{share:.0%} of the weight calls only the ventricles CSF"
-                reasons.append(
-                    (CHECK, f"The members disagree on whether sulci are CSF: {disputed}.")
-                )
-        reasons.sort(key=lambda reason: -VERDICTS.index(reason[0]))
-        verdict = reasons[0][0] if reasons else OK
-        score = _score(signals, coverage, max(masked.volume.grid.spacing_mm))
-        quality = Quality(verdict, tuple(text for _, text in reasons), score, partial)
-        return quality, tuple(self._notes(weights, partial))
+    def _contrast_reasons(self) -> Iterator[Reason]:
+        used, members = self._features.contrast, self._pool.members
+        if not (self._fit and used and self._is_brain) or self._features.invert:
+            return
+        distances = contrast_distances(self._survey.model.tissues.signature(), members)
+        nearest = min(distances, key=distances.__getitem__)
+        if nearest not in alike(used) and distances[used] > OTHER_CONTRAST * distances[nearest]:
+            text = (
+                f"The scan was segmented as {used}, but looks like {nearest}. Check its contrast."
+            )
+            yield Reason(CHECK, text)
+        if all(member.contrasts and member.contrasts[0] not in alike(used) for member in members):
+            text = f"No member was trained on {used}. Add such members, or the starter."
+            yield Reason(UNRELIABLE, text)
 
-    def _notes(self, weights: np.ndarray, partial: bool) -> Iterator[str]:
-        excluded_ml, classes = self._masked.excluded_ml, self._pool.classes
+    def _measured_reasons(self, found: Findings) -> Iterator[Reason]:
+        for limit in LIMITS:
+            value = found.signals.get(limit.signal)
+            if value is not None and (verdict := limit.verdict(value)) != OK:
+                words = {"end": self._fit.missing_end if self._fit else ""}
+                if "{place}" in limit.text:
+                    words["place"] = describe(self._survey, found.places[limit.signal])
+                yield Reason(verdict, limit.text.format_map(found.signals | words), limit.signal)
+
+    def _suspect(self, reasons: list[Reason], found: Findings) -> np.ndarray | None:
+        masked = self._survey.masked
+        places = [found.places[r.signal] for r in reasons if r.signal in found.places]
+        if not places:
+            return None
+        region = (masked.volume.grid.to_input(np.any(places, axis=0)) > 0.5) & masked.mask
+        return region if region.any() else None
+
+    def _notes(self, partial: bool, without_sulci: float) -> Iterator[str]:
+        excluded_ml = self._survey.masked.excluded_ml
         if partial:
             yield "The volumes are partial: the scan or its mask does not hold the whole brain."
         if excluded_ml:
             yield f"The volumes leave out {excluded_ml:.1f} mL that was excluded."
         elif excluded_ml is not None:
             yield "Nothing was excluded: the region given is nowhere above 0.5 in the brain."
-        if classes.cover_brain and _weight_without_sulci(self._pool, weights) > 0.5:
-            yield "The members call only the ventricles CSF, and count the sulci as GM."
-        elif classes.cover_brain:
-            yield "Total CSF includes the sulci, and so depends on the brain mask."
-        elif self._pool.recipe.finds_brain:
-            yield (
-                "The classes do not make up CSF, GM and WM, so the verdict does not check the "
-                "volumes, or look for a mass."
-            )
-        for tissue in TISSUES:
-            if parts := [name for name, parent in classes.parents.items() if parent == tissue]:
-                yield f"{tissue} total includes {', '.join(parts)}."
-        strays = [row.name for row in classes.rows if row.value and not row.tissue]
-        if strays and classes.cover_brain:
-            yield f"In no tissue, and so left out of the checks on volumes: {', '.join(strays)}."
+        yield from ensemble_notes(self._pool, without_sulci)
+        if self._fit and self._examination:
+            missing = 0.0 if partial else self._fit.missing
+            yield from scan_notes(self._features, missing, self._fit.missing_end)
+        yield from class_notes(self._pool)
 
 
 def _weight_without_sulci(pool: Pool, weights: np.ndarray) -> float:
@@ -111,51 +205,13 @@ def _weight_without_sulci(pool: Pool, weights: np.ndarray) -> float:
     return float(weights @ np.less(rims, 0.03))
 
 
-def _graded(value: float, check: float, unreliable: float, text: str) -> Iterator[Reason]:
-    if value > check:
-        yield UNRELIABLE if value > unreliable else CHECK, text
-
-
-def _ensemble_reasons(signals: Signals) -> Iterator[Reason]:
-    far = f"{signals.remoteness:.1f} times as far from the nearest as that member's own image"
-    yield from _graded(signals.remoteness, 2.2, 4.0, f"The scan is unlike every member: {far}.")
-    dissent = f"The members disagree on {signals.disagreement:.0%} of the voxels."
-    yield from _graded(signals.disagreement, 0.15, 0.25, dissent)
-
-
-def _volume_reasons(tissues_ml: dict[str, float], partial: bool) -> Iterator[Reason]:
-    tissue = tissues_ml[GM] + tissues_ml[WM]
-    size = f"Grey and white matter add up to {tissue:.0f} mL, which is implausible for an adult."
-    yield from _graded(tissue, 1850, 2300, size)
-    yield from _graded(-tissue, *((-100, -100) if partial else (-700, -400)), size)
-    white = tissues_ml[WM] / max(tissue, 1e-9)
-    balance = f"White matter is {white:.0%} of the tissue, which is implausible."
-    yield from _graded(abs(white - 0.42), 0.15, 0.25, balance)
-    fluid = tissues_ml[CSF] / max(tissue + tissues_ml[CSF], 1e-9)
-    yield from _graded(fluid, 0.4, 0.55, f"CSF is {fluid:.0%} of the mask. Check the mask.")
-
-
-def _anomaly_reasons(found: Anomalies) -> Iterator[Reason]:
-    if found.solid_ml > 3 or found.one_sided_ml > 1:
-        yield CHECK, "A region looks unlike normal brain, as a mass would. Consider excluding it."
-    if found.enhancing_ml > 5:
-        bright = f"{found.enhancing_ml:.0f} mL is much brighter than white matter"
-        yield CHECK, f"{bright}, as with contrast enhancement."
-
-
-def _fit_reasons(fit: AtlasFit | None) -> Iterator[Reason]:
-    if fit and fit.likeness < 1.3 * BRAIN_LIKENESS:
-        yield CHECK, "The atlas fits this scan poorly. Check the mask and the orientation."
-    if fit and fit.uneven_slices:
-        yield CHECK, "The brightness jumps between slices, and was evened out only in part."
-
-
-def _score(signals: Signals, coverage: float, thickness_mm: float) -> float:
+def score_of(verdict: str, signals: dict[str, float], thickness_mm: float) -> float:
     risks = (
-        signals.doubt,
-        signals.disagreement,
-        0.1 * np.log(max(signals.remoteness, 1)),
+        signals["doubt"],
+        signals["disagreement"],
+        0.1 * np.log(max(signals["remoteness"], 1)),
         0.1 * np.log(max(thickness_mm, 1)),
-        0.2 * (1 - coverage),
+        0.2 * signals.get("missing", 0),
     )
-    return round(float(np.exp(-sum(risks))), 4)
+    within = float(np.clip(np.exp(-sum(risks)), 0.01, 0.99))
+    return round((2 - VERDICTS.index(verdict) + within) / 3, 4)

@@ -16,6 +16,7 @@ APPEARANCE = (
     "local contrast",
     "mask density",
     "contrast code",
+    "thickness code",
 )
 ATLAS = (
     *("rim prior", "ventricle prior", "cortex prior", "nuclei prior", "white matter prior"),
@@ -26,9 +27,9 @@ LIMIT = 6.0  # of the intensity, so that a few bright vessels cannot rule a dist
 POSITION_MM = 50.0
 
 
-def appearance_maps(survey: Survey, invert: bool) -> np.ndarray:
+def appearance_maps(survey: Survey, invert: bool, contrast: str | None) -> np.ndarray:
     volume, model, sign = survey.masked.volume, survey.model, -1 if invert else 1
-    spacing, (fluid, grey, white) = volume.grid.spacing_mm, model.tissues.levels()
+    spacing, (fluid, grey, white) = volume.grid.spacing_mm, model.tissues.levels(contrast)
     # Outside the mask lies CSF, so that a tight mask and a loose one give the same features.
     image = np.where(model.signal.mask, model.corrected, np.float32(fluid))
     image = on_tissue_scale(image, fluid, grey, white, model.tissues.spread())
@@ -40,6 +41,7 @@ def appearance_maps(survey: Survey, invert: bool) -> np.ndarray:
     values[3] = values[0] - volume.rows(smooth(image, 2.0, spacing))
     values[4] = volume.rows(smooth(model.signal.mask, 2.0, spacing))
     values[5] = contrast_code(fluid, grey, white) * sign
+    values[6] = 0.3 * np.log(max(spacing))  # lets distances prefer members with such slices
     return values
 
 
@@ -70,7 +72,7 @@ def contrast_code(fluid: float, grey: float, white: float) -> float:
     return (1.5 + 0.4 * float(np.log(np.clip(standing_out, 2, 12)))) * (1 if white > grey else -1)
 
 
-def atlas_maps(survey: Survey, invert: bool) -> np.ndarray:
+def atlas_maps(survey: Survey, invert: bool, contrast: str | None) -> np.ndarray:
     """The five priors and the three coordinates. They are smooth, so a lattice will do."""
     volume = survey.masked.volume
     lattice = Lattice(volume, 2.0)

@@ -13,6 +13,7 @@ from ..grid.sampling import vectors_at
 from ..threads import thread_map
 from .brain_features import APPEARANCE, ATLAS, appearance_maps, atlas_maps
 from .paper_features import PAPER_FEATURES, paper_maps
+from .surroundings import SURROUNDINGS, surroundings_maps
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,14 @@ class Family:
     """Features that are computed together."""
 
     names: tuple[str, ...]
-    compute: Callable[[Survey, bool], np.ndarray]
-    """Takes the survey and whether to invert, and gives (names, rows)."""
+    compute: Callable[[Survey, bool, str | None], np.ndarray]
+    """Takes the survey, whether to invert and the contrast, and gives (names, rows)."""
 
 
 FAMILIES = [
     Family(APPEARANCE, appearance_maps),
     Family(ATLAS, atlas_maps),
+    Family(SURROUNDINGS, surroundings_maps),
     Family(PAPER_FEATURES, paper_maps),
 ]
 
@@ -38,15 +40,17 @@ def is_known(name: str) -> bool:
 class Features:
     """One scan's features. Each is computed once, for the first ensemble that reads it."""
 
-    def __init__(self, survey: Survey, invert: bool = False) -> None:
-        self.survey, self.invert = survey, invert
+    def __init__(self, survey: Survey, invert: bool = False, contrast: str | None = None) -> None:
+        """Features on the tissues' scale need the `contrast`."""
+        self.survey, self.invert, self.contrast = survey, invert, contrast
         self._maps: dict[str, np.ndarray] = {}
 
     def maps(self, names: Sequence[str]) -> list[np.ndarray]:
         """For each name, its float32 value at every row of the masked scan."""
         missing = set(names) - self._maps.keys()
         if families := [family for family in FAMILIES if missing.intersection(family.names)]:
-            computed = thread_map(lambda f: f.compute(self.survey, self.invert), families)
+            how = self.survey, self.invert, self.contrast
+            computed = thread_map(lambda family: family.compute(*how), families)
             for family, values in zip(families, computed, strict=True):
                 self._maps.update(zip(family.names, np.asarray(values, np.float32), strict=True))
         return [self._maps[name] for name in names]

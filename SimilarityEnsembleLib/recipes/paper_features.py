@@ -26,7 +26,7 @@ def match_percentiles(values: np.ndarray) -> np.ndarray:
     return ((values - low) / ((high - low) or np.ptp(values) or 1)).astype(np.float32)
 
 
-def paper_maps(survey: Survey, invert: bool) -> np.ndarray:
+def paper_maps(survey: Survey, invert: bool, contrast: str | None) -> np.ndarray:
     """Intensity; then smoothed intensity, gradient and |Laplacian| at each scale; then position."""
     volume = survey.masked.volume
     corrected = n4_corrected(volume)

@@ -9,6 +9,7 @@ from ..grid.masked_scan import MaskedScan
 from ..options import DEFAULT_POWER
 from .brain_features import APPEARANCE, ATLAS
 from .paper_features import PAPER_FEATURES
+from .surroundings import SURROUNDINGS
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Recipe:
     """Raised when the fields below change. Members of earlier versions still pool."""
     features: tuple[str, ...]
     """The first is a normalised intensity."""
+    flair_features: tuple[str, ...]
+    """What a member of a FLAIR scan reads as well. They do not help on the other contrasts."""
     samples: int
     least_class_samples: int
     """A class with fewer samples, such as a small lesion, is sampled again up to this."""
@@ -36,6 +39,9 @@ class Recipe:
     uses_atlas: bool
     """Whether the atlas is fitted to the brain, and so can be asked how well it fits."""
 
+    def features_for(self, contrast: str | None) -> tuple[str, ...]:
+        return self.features + (self.flair_features if contrast == "FLAIR" else ())
+
     def bag_rows(self, masked: MaskedScan, count: int, seed: int) -> np.ndarray:
         """The sample that stands for a scan in distances, whether it is a source or the target."""
         return masked.sample(count, seed, masked.with_signal if self.ignores_background else None)
@@ -45,6 +51,7 @@ PAPER = Recipe(
     name="paper",
     version=1,
     features=PAPER_FEATURES,
+    flair_features=(),
     samples=10_000,
     least_class_samples=0,
     trees=100,
@@ -75,8 +82,9 @@ GENERAL = replace(
 
 BRAIN = Recipe(
     name="brain",
-    version=1,
+    version=2,
     features=(*APPEARANCE, *ATLAS),
+    flair_features=SURROUNDINGS,
     samples=20_000,
     least_class_samples=300,
     trees=24,

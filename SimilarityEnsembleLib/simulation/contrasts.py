@@ -27,6 +27,8 @@ class Contrast:
     deep_cortex: float = 0.0
     """How far the cortex's deep layers, which hold iron and myelin, look like white matter."""
     thicknesses_mm: tuple[float, ...] = (1, 3, 1, 2, 4, 1.5, 5, 2.5)
+    routine: bool = False
+    """A hospital's scan of a patient: axial slices with gaps, flow, fat, atrophy and lesions."""
 
 
 _MPRAGE = Contrast(
@@ -50,6 +52,18 @@ _T2 = Contrast(
     iron=(0.1, 0.6),
     impurity=(0.15, 0.6),
 )
+_FLAIR = replace(_T2, family="FLAIR", csf=(0.08, 0.4), cortex=(1.15, 1.45), impurity=(0, 0.3))
+_ROUTINE_MM = (7, 5, 3, 6, 8, 4)
+_SPIN_ECHO = replace(
+    _MPRAGE,
+    csf=(0.25, 0.5),
+    cortex=(0.76, 0.88),
+    lesion=(0.75, 0.98),
+    fat=(1.8, 3.0),
+    vessel=(0.3, 1.2),
+    thicknesses_mm=_ROUTINE_MM,
+    routine=True,
+)
 CONTRASTS = {
     "MPRAGE": _MPRAGE,
     "SPGR": replace(_MPRAGE, csf=(0.2, 0.45), cortex=(0.66, 0.8), lesion=(0.65, 0.85)),
@@ -65,7 +79,35 @@ CONTRASTS = {
         iron=(-0.3, 0.1),
         impurity=(0.25, 0.65),
     ),
-    "FLAIR": replace(_T2, family="FLAIR", csf=(0.08, 0.4), cortex=(1.15, 1.45), impurity=(0, 0.3)),
+    "FLAIR": _FLAIR,
+    "SE": _SPIN_ECHO,
+    "GAD": replace(
+        _SPIN_ECHO,
+        csf=(0.2, 0.55),
+        cortex=(0.7, 0.92),
+        vessel=(1.5, 2.6),
+        thicknesses_mm=(1, 5, 1.5, 3, 6),
+    ),
+    "TSE": replace(
+        _T2,
+        csf=(2.6, 3.8),
+        cortex=(1.2, 1.45),
+        lesion=(1.4, 2.2),
+        impurity=(0.2, 0.6),
+        thicknesses_mm=(*_ROUTINE_MM, 1, 2),
+        routine=True,
+    ),
+    "TIRM": replace(
+        _FLAIR,
+        csf=(0.1, 0.4),
+        cortex=(1.2, 1.5),
+        deep_cortex=0.85,
+        impurity=(0.2, 0.55),
+        lesion=(1.35, 1.9),
+        iron=(0.3, 1.2),
+        thicknesses_mm=(1, 7, 1, 5, 1, 3, 6, 1.2),
+        routine=True,
+    ),
 }
 
 # Where each material lies on the way from cortex (0) to white matter (1), and its iron.

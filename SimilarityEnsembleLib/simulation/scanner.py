@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from ..grid.separable import shrink, smooth
+from ..grid.separable import apply_matrices, average_matrix, smooth
 from .anatomy import Anatomy, M
 from .contrasts import CONTRASTS, draw_levels
-from .shapes import MM, add_lesions, enlarge_ventricles, random_field, tissue_fractions
+from .shapes import MM, add_lesions, enlarge_ventricles, random_field, tissue_fractions, widen_sulci
 
+ROUTINE_GAP = 0.25  # noise and texture do not shrink with a faint contrast, so this stands for it
 WHITE_SHARE = 0.53  # of a voxel's tissue, from which it is labelled white matter
 TISSUE_SHARE = 0.515  # of a voxel, below which it is labelled CSF
 
@@ -50,29 +51,66 @@ def simulate_scan(
 ) -> Simulated:
     """Draw an acquisition at random. Unless `stripped`, the image shows the whole head."""
     materials = _around_brain(anatomy.materials) if stripped else anatomy.materials
-    if rng.random() < 0.25:
-        materials = enlarge_ventricles(materials, rng.uniform(2, 7))
-    if rng.random() < 0.3:
-        materials = add_lesions(materials, rng.uniform(0.01, 0.08), rng)
-    tissue, white = tissue_fractions(materials, rng)
+    routine = CONTRASTS[contrast].routine
+    materials = _patient(materials, rng) if routine else _volunteer(materials, rng)
+    tissue, white = tissue_fractions(materials, rng, thicken=not routine)
     signal = _signal(materials, tissue, white, contrast, rng)
 
     widths = [1.0, 1.0, 1.0]
-    widths[rng.choice(3, p=(0.5, 0.35, 0.15))] = thickness_mm
-    outline = _brain_mask(materials, rng)
-    if stripped and rng.random() < 0.35:  # resampling a stripped scan fades its edge
-        signal *= smooth(outline, 1.5, MM) ** rng.uniform(1, 2)
-    mask = shrink(outline, widths) > 0.5
-    tissue, white = shrink(tissue, widths), shrink(white, widths)
-    labels = np.where(tissue < TISSUE_SHARE, 1, np.where(white > WHITE_SHARE * tissue, 3, 2))
+    axis = rng.choice(3, p=(0.8, 0.1, 0.1) if routine else (0.5, 0.35, 0.15))
+    widths[axis] = thickness_mm
+    excited = rng.uniform(0.7, 1) if routine and thickness_mm >= 3 else 1.0
 
-    signal = shrink(smooth(signal, rng.choice([0, 0.4, 0.6, 0.9, 1.2]), MM), widths)
-    grey = np.median(signal[labels == 2])
-    sigma = abs(np.median(signal[labels == 3]) - grey) * rng.uniform(0.05, 0.3) / thickness_mm**0.25
+    def sliced(array: np.ndarray) -> np.ndarray:
+        return _slices(array, axis, thickness_mm, excited)
+
+    outline = _brain_mask(materials, rng)
+    if (
+        stripped and not routine and rng.random() < 0.35
+    ):  # resampling a stripped scan fades its edge
+        signal *= smooth(outline, 1.5, MM) ** rng.uniform(1, 2)
+    mask = sliced(outline) > 0.5
+    tissue, white = sliced(tissue), sliced(white)
+    least_tissue, least_white = (0.5, 0.5) if routine else (TISSUE_SHARE, WHITE_SHARE)
+    labels = np.where(tissue < least_tissue, 1, np.where(white > least_white * tissue, 3, 2))
+
+    signal = sliced(smooth(signal, rng.choice([0, 0.4, 0.6, 0.9, 1.2][: 3 if routine else 5]), MM))
+    gap = abs(np.median(signal[labels == 3]) - np.median(signal[labels == 2]))
+    sigma = (
+        (max(gap, ROUTINE_GAP) if routine else gap) * rng.uniform(0.05, 0.3) / thickness_mm**0.25
+    )
     noise = [_noise(signal.shape, sigma, rng) for _ in range(2)]
     image = 1000 * np.hypot(signal + noise[0], noise[1]) * (mask if stripped else 1)
     placed = [_placed(array, widths) for array in (image, (labels * mask).astype(np.uint8))]
     return Simulated(placed[0], placed[1], contrast, thickness_mm)
+
+
+def _volunteer(materials: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if rng.random() < 0.25:
+        materials = enlarge_ventricles(materials, rng.uniform(2, 7))
+    if rng.random() < 0.3:
+        materials = add_lesions(materials, rng.uniform(0.01, 0.08), rng)
+    return materials
+
+
+def _patient(materials: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if rng.random() < 0.35:
+        atrophy = rng.uniform(0.2, 1)
+        materials = widen_sulci(enlarge_ventricles(materials, 10 * atrophy), atrophy)
+    return add_lesions(materials, rng.uniform(0.05, 0.4) ** 2, rng)
+
+
+def _slices(array: np.ndarray, axis: int, spacing_mm: float, excited: float) -> np.ndarray:
+    """Each slice averages the `excited` share of its spacing. The rest is a gap."""
+    size = array.shape[axis]
+    matrix = average_matrix(size, spacing_mm)
+    if excited < 1:
+        middles = matrix @ np.arange(size)
+        inside = np.clip(
+            excited * spacing_mm / 2 + 0.5 - np.abs(np.arange(size) - middles[:, None]), 0, 1
+        )
+        matrix = (inside / inside.sum(axis=1, keepdims=True)).astype(np.float32)
+    return apply_matrices(array, [matrix if other == axis else None for other in range(3)])
 
 
 def _around_brain(materials: np.ndarray) -> np.ndarray:
@@ -94,7 +132,7 @@ def _signal(
     ):  # an aseg ends at the cortex
         levels[M.AIR] = levels[M.OUTER_CSF]
     kinds = np.arange(len(M))
-    gap = abs(1 - levels[M.CORTEX])
+    gap = max(abs(1 - levels[M.CORTEX]), ROUTINE_GAP * CONTRASTS[contrast].routine)
 
     def textured(members: np.ndarray, default: M, coarse: float, fine: float) -> np.ndarray:
         base = smooth(np.where(members, levels, levels[default])[materials], 0.7, MM)
@@ -112,11 +150,35 @@ def _signal(
     )
     rest += (materials == M.OUTER_CSF) * impurity * (levels[M.CORTEX] - rest)
     myelin = textured(kinds >= M.WHITE, M.WHITE, 0.07, 0.04)
+    if CONTRASTS[contrast].routine:
+        rest = _flow_and_fat(rest, materials, levels, rng)
+        # Lesions fade into the white matter around them, and the ventricles' lining is like them.
+        halo = smooth(materials == M.LESION, 3, MM) + 0.5 * smooth(
+            materials == M.VENTRICLE, 1.5, MM
+        )
+        myelin += np.minimum(rng.uniform(0.3, 1.2) * halo, 1) * (levels[M.LESION] - myelin)
+        myelin += 0.12 * gap * random_field(shape, 8, rng)
     if depth := CONTRASTS[contrast].deep_cortex:
         white = white + depth * np.clip(2 * smooth(white, 1, MM) - white, 0, tissue - white)
     signal = white * myelin + (tissue - white) * grey + (1 - tissue) * np.maximum(rest, 0)
     signal *= (materials != M.AIR) | (smooth(materials >= M.CORTEX, 3, MM) > 0.01)
     return signal * np.exp(rng.uniform(0, 0.12) * random_field(shape, 70, rng))
+
+
+def _flow_and_fat(
+    rest: np.ndarray, materials: np.ndarray, levels: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Vessels in the sulci, which gadolinium lights up, fluid that moves, and fat."""
+
+    def patches(scale_mm: float, rarity: float) -> np.ndarray:
+        return np.clip(2 * (random_field(materials.shape, scale_mm, rng) - rarity), 0, 1)
+
+    rest += (
+        (materials == M.OUTER_CSF) * patches(2, rng.uniform(0.8, 1.6)) * (levels[M.VESSEL] - rest)
+    )
+    # Flow takes fluid towards the brightness of tissue: darker on T2, and brighter on FLAIR.
+    rest += (materials == M.VENTRICLE) * patches(6, 1.2) * (levels[M.CORTEX] - rest)
+    return rest + (materials == M.SOFT) * patches(8, 0) * (levels[M.SKIN] - rest)
 
 
 def _cortical_myelin(materials: np.ndarray) -> np.ndarray:

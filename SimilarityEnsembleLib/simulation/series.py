@@ -28,27 +28,35 @@ class Entry:
 
 
 def series(
-    label_maps: Sequence[Path],
-    per_map: int,
+    label_maps: Sequence[Path], per_map: int, contrasts: Sequence[str], seed: int
+) -> Iterator[Entry]:
+    """`per_map` scans of each label map, taking the contrasts, and their thicknesses, in turn."""
+    if unknown := set(contrasts) - set(CONTRASTS):
+        raise InputError(f"Unknown contrast {min(unknown)!r}. Use {', '.join(CONTRASTS)}.")
+    for number, path in enumerate(label_maps):
+        yield from scans_of(path, number, per_map, contrasts, seed)
+
+
+def scans_of(
+    label_map: Path,
+    number: int,
+    count: int,
     contrasts: Sequence[str],
     seed: int,
     *,
     in_order: bool = False,
 ) -> Iterator[Entry]:
-    """`per_map` scans of each label map, taking the contrasts, and their thicknesses, in turn.
+    """One label map's part of a series.
 
     With `in_order`, a scan is drawn again until its tissues have its contrast's order.
     """
-    if unknown := set(contrasts) - set(CONTRASTS):
-        raise InputError(f"Unknown contrast {min(unknown)!r}. Use {', '.join(CONTRASTS)}.")
-    for number, path in enumerate(label_maps):
-        anatomy = Anatomy.read(path)
-        for index in range(number * per_map, (number + 1) * per_map):
-            turn, which = divmod(index, len(contrasts))
-            thicknesses = CONTRASTS[contrasts[which]].thicknesses_mm
-            thickness = thicknesses[(turn + which) % len(thicknesses)]
-            rng = np.random.default_rng([seed, index])
+    anatomy = Anatomy.read(label_map)
+    for index in range(number * count, (number + 1) * count):
+        turn, which = divmod(index, len(contrasts))
+        thicknesses = CONTRASTS[contrasts[which]].thicknesses_mm
+        thickness = thicknesses[(turn + which) % len(thicknesses)]
+        rng = np.random.default_rng([seed, index])
+        scan = simulate_scan(anatomy, contrasts[which], rng, thickness_mm=thickness)
+        while in_order and not scan.has_tissues_in_order:
             scan = simulate_scan(anatomy, contrasts[which], rng, thickness_mm=thickness)
-            while in_order and not scan.has_tissues_in_order:
-                scan = simulate_scan(anatomy, contrasts[which], rng, thickness_mm=thickness)
-            yield Entry(scan, f"anatomy {number + 1:02}")
+        yield Entry(scan, f"anatomy {number + 1:02}")

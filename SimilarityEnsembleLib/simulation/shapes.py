@@ -28,6 +28,13 @@ def enlarge_ventricles(materials: np.ndarray, push_mm: float) -> np.ndarray:
     return materials[tuple(sources)]
 
 
+def widen_sulci(materials: np.ndarray, loss: float) -> np.ndarray:
+    """Turn the outer cortex into fluid. `loss` runs from 0 to 1, which is about a millimetre."""
+    exposed = smooth(materials >= M.VENTRICLE, 1.2, MM) < 0.55 + 0.25 * loss
+    is_cortex = (materials == M.CORTEX) | (materials == M.CEREBELLUM)
+    return np.where(exposed & is_cortex, np.uint8(M.OUTER_CSF), materials)
+
+
 def add_lesions(materials: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
     """Turn a share of the deep white matter into lesions, mostly near the ventricles."""
     deep = smooth(materials == M.WHITE, 1.5, MM) + smooth(materials == M.VENTRICLE, 1.5, MM) > 0.9
@@ -39,14 +46,18 @@ def add_lesions(materials: np.ndarray, share: float, rng: np.random.Generator) -
     return np.where(lesions, np.uint8(M.LESION), materials)
 
 
-def tissue_fractions(materials: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+def tissue_fractions(
+    materials: np.ndarray, rng: np.random.Generator, thicken: bool
+) -> tuple[np.ndarray, ...]:
     """How much of each voxel is brain tissue, and how much is white matter.
 
-    The cortex is thickened by a random part of a millimetre on either side. That narrows the
-    sulci as in a young brain, and moves borders off the voxel grid.
+    With `thicken`, the cortex grows by a random part of a millimetre on either side. That
+    narrows the sulci as in a young brain, and moves borders off the voxel grid.
     """
     white = smooth(materials >= M.WHITE, 0.6, MM)
     tissue = smooth(materials >= M.CORTEX, 0.8, MM)
+    if not thicken:
+        return tissue, np.minimum(white, tissue)
     outwards = rng.uniform(0, 0.25) * (smooth(materials == M.VENTRICLE, 1, MM) < 0.02)
     tissue = np.clip(tissue / (1 - 2 * outwards.astype(np.float32)), 0, 1)
     inwards = rng.uniform(0, 0.3) * (tissue > 0.95).astype(np.float32)

@@ -19,9 +19,16 @@ _TERMS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 class Target:
     """A sample of one scan's feature vectors, which remembers each distance that it measures."""
 
-    def __init__(self, pool: Pool, vectors: np.ndarray, positions: np.ndarray, seed: int) -> None:
+    def __init__(
+        self,
+        pool: Pool,
+        vectors: np.ndarray,
+        positions: np.ndarray,
+        seed: int,
+        contrast: str | None = None,
+    ) -> None:
         """`vectors` is (samples, the pool's features), and `positions` (samples, 3) from 0 to 1."""
-        self.pool = pool
+        self.pool, self.contrast = pool, contrast
         self.vectors = vectors
         self.positions = positions
         self._shared = np.ascontiguousarray(vectors[:, : len(pool.shared_features)])

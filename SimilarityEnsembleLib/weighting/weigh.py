@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..members.member import Member
 from ..members.pool import Pool
+from ..members.recognition import alike
 from ..options import Settings
 from .equations import weights_from
 from .local import anchor_distances, anchor_shares
@@ -46,13 +47,14 @@ def weigh(
     enabled = pool.enabled(disabled)
     if not enabled.any():
         raise InputError("Every member is switched off. Switch at least one on.")
+    enabled = _of_contrast(target, enabled)
     if strokes is not None and measure != "bag":
         raise InputError("Strokes are combined with the bag distance. Use the bag similarity.")
     factor = 1.0 if strokes is None else _stroke_factors(target, strokes, enabled)
     if measure in ("uniform", "clustering"):
         # Neither can tell T1 from T2, so the bag distance picks the contrast for them.
-        nearest, alike = _contrast_found(target, enabled)
-        enabled = alike if pool.recipe.ignores_far_members else enabled
+        nearest, ordered = _contrast_found(target, enabled)
+        enabled = ordered if pool.recipe.ignores_far_members else enabled
     if measure == "uniform":
         return Blend(None, enabled / enabled.sum())
     if measure == "clustering":
@@ -85,6 +87,15 @@ def recipe_weights(
     return weights
 
 
+def _of_contrast(target: Target, enabled: np.ndarray) -> np.ndarray:
+    """Without the members of other contrasts, unless there are no others."""
+    if target.contrast is None:
+        return enabled
+    wanted = alike(target.contrast)
+    fitting = enabled & [not m.contrasts or m.contrasts[0] in wanted for m in target.pool.members]
+    return fitting if fitting.any() else enabled
+
+
 def _contrast_found(target: Target, enabled: np.ndarray) -> tuple[Member, np.ndarray]:
     """The nearest member, and the enabled members whose tissues have its order of brightness."""
     members, classes = target.pool.members, target.pool.classes
@@ -92,11 +103,12 @@ def _contrast_found(target: Target, enabled: np.ndarray) -> tuple[Member, np.nda
     orders = np.argsort(levels, axis=1, kind="stable")
     distances = np.where(enabled, target.distances("bag"), np.inf)
     nearest = int(distances.argmin())
-    alike = enabled & (orders == orders[nearest]).all(axis=1)
-    if (alike != enabled).any():
+    stated = [target.contrast in member.contrasts for member in members]
+    ordered = enabled & ((orders == orders[nearest]).all(axis=1) | stated)
+    if (ordered != enabled).any():
         # A member with hardly any contrast can share the order by chance, but is then far away.
-        alike &= distances <= OTHER_CONTRAST * distances.min()
-    return members[nearest], alike
+        ordered &= distances <= OTHER_CONTRAST * distances.min()
+    return members[nearest], ordered
 
 
 def _stroke_factors(target: Target, strokes: Labelled, enabled: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from phantoms import agreement
+from phantoms import agreement, share_of
 
 from SimilarityEnsembleLib.brain.survey import survey_scan
 from SimilarityEnsembleLib.inputs.scan import read_scan
@@ -24,7 +24,7 @@ def test_a_whole_head_gives_a_brain_of_the_right_size(a_head_result):
     # The brain that MRIcron ships for this head holds 1,737 mL, with little CSF around it.
     assert a_head_result.mask_origin == "extracted"
     assert 1700 < sum(a_head_result.volumes_ml.values()) < 1950
-    assert a_head_result.weighting.study_shares["Simulated T1"] > 0.99
+    assert share_of("T1", a_head_result.weighting) > 0.99
 
 
 def test_a_stripped_scan_is_recognised_and_equals_the_head(the_starter, a_brain, a_head_result):
@@ -68,3 +68,29 @@ def test_another_head_matches_its_reference_mask(shared_data):
     reference = sitk.ReadImage(shared_data / "heads" / "aomic_0001_mask.nii.gz")
     reference = sitk.Resample(reference, head, sitk.Transform(), sitk.sitkNearestNeighbor)
     assert dice(extracted(head), voxels(reference)) >= 0.95
+
+
+def loosely_stripped(head, mask):
+    return sitk.Mask(head, sitk.BinaryDilate(mask, (3, 3, 3)))
+
+
+def ringing(head, mask):
+    turn = sitk.Euler3DTransform((0, 18, 10), 0.1, 0.05, 0.08)
+    return sitk.Resample(sitk.Mask(head, mask), turn, sitk.sitkLanczosWindowedSinc)
+
+
+@pytest.mark.parametrize("spoil", [loosely_stripped, ringing])
+def test_the_brain_is_found_inside_whatever_is_not_zero(the_starter, a_head, a_head_result, spoil):
+    result = the_starter.segment(spoil(a_head, a_head_result.mask))
+    assert (result.mask_origin, result.quality.verdict) == ("stripped", "ok")
+    for tissue in ("GM", "WM"):
+        assert result.volumes_ml[tissue] == pytest.approx(a_head_result.volumes_ml[tissue], 0.03)
+
+
+def test_the_spinal_cord_of_a_stripped_scan_is_left_out(a_brain):
+    image = sitk.ConstantPad(a_brain, (0, 0, 30), (0, 0, 0))
+    z, y, x = np.argwhere(voxels(image) > 0)[0].tolist()
+    image[x - 3 : x + 3, y - 3 : y + 3, : z + 2] = 100
+    mask = survey_scan(read_scan(image)).masked.mask
+    assert not mask[: z - 8].any()
+    np.testing.assert_array_equal(mask[z + 8 :], voxels(image)[z + 8 :] > 0)

@@ -17,7 +17,7 @@ def now_and_then():
     scan = read_scan(sitk.ReadImage(SAMPLE_SCAN)[::2, ::2, ::2])
     with np.load(RELEASED / "features-0.1.0.npz") as file:
         then = dict(file)
-    features = Features(survey_scan(scan, mask=scan.like(then["mask"])))
+    features = Features(survey_scan(scan, mask=scan.like(then["mask"])), contrast="T1")
     masked = features.survey.masked
 
     def pairs(recipe):

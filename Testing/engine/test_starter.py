@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from phantoms import agreement
+from phantoms import agreement, share_of
 
 from SimilarityEnsembleLib import InputError, Settings
 from SimilarityEnsembleLib.inputs.manifest import read_manifest
@@ -15,7 +15,7 @@ from SimilarityEnsembleLib.simulation.anatomy import Anatomy, M
 from SimilarityEnsembleLib.simulation.command import simulate
 from SimilarityEnsembleLib.simulation.contrasts import CONTRASTS
 from SimilarityEnsembleLib.simulation.scanner import simulate_scan
-from SimilarityEnsembleLib.simulation.shapes import add_lesions, enlarge_ventricles
+from SimilarityEnsembleLib.simulation.shapes import add_lesions, enlarge_ventricles, widen_sulci
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +34,13 @@ def an_anatomy(a_label_map):
 
 def test_the_starter_is_small_readable_and_covers_each_contrast(the_starter):
     assert sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) < 30e6
-    pattern = r"(T1 MPRAGE|T1 SPGR|T2|PD|FLAIR), ([\d.]+) mm, anatomy \d\d"
+    source = r"anatomy \d\d|(?:tabriz|ljubljana|followup)\d\d(?: visit 2)?"
+    pattern = rf"((?:T1|T2|PD|FLAIR)(?: [A-Z]+)?), ([\d.]+) mm, (?:{source})"
     kinds = {re.fullmatch(pattern, name).groups() for name in the_starter.names}
     for contrast in ("T1 MPRAGE", "T1 SPGR", "T2", "PD", "FLAIR"):
         assert {(contrast, "1"), (contrast, "3"), (contrast, "5")} <= kinds
+    assert {("T1 SE", "7"), ("T1 GAD", "1"), ("T2 TSE", "7"), ("FLAIR TIRM", "7")} <= kinds
+    assert {"Tabriz", "Ljubljana"} <= {member.study for member in the_starter.members}
     assert set(SEQUENCE_NAMES) == set(CONTRASTS)
 
 
@@ -52,8 +55,9 @@ def test_every_member_read_its_own_contrast_rightly(the_starter):
 
 def test_uniform_weights_on_a_t1_are_shared_by_the_t1_members_alone(the_starter, a_brain):
     weighting = the_starter.prepare(a_brain).weigh(Settings("uniform"))
+    count = sum(name.startswith("T1") for name in the_starter.names)
     for member in weighting.members:
-        assert member.weight == pytest.approx(member.name.startswith("T1") / 32)
+        assert member.weight == pytest.approx(member.name.startswith("T1") / count)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +68,8 @@ def test_nobody_states_the_contrast(the_starter, an_anatomy, contrast, measures)
     prepared = the_starter.prepare(scan.image)
     for measure in measures:
         result = prepared.fuse(prepared.weigh(Settings(measure)))
-        assert result.weighting.study_shares["Simulated T1"] == 0
+        assert share_of("T1", result.weighting) == 0
+        assert result.contrast == contrast
         assert agreement(result.labels, scan.labels) > 0.83
 
 
@@ -74,6 +79,19 @@ def test_lesions_replace_white_matter_and_ventricles_can_grow(an_anatomy):
     assert set(materials[lesioned == M.LESION]) == {M.WHITE}
     grown = enlarge_ventricles(materials, 5)
     assert np.sum(grown == M.VENTRICLE) > 1.3 * np.sum(materials == M.VENTRICLE)
+
+
+def test_atrophy_takes_cortex_and_nothing_else(an_anatomy):
+    before = an_anatomy.materials
+    changed = (after := widen_sulci(before, 1)) != before
+    assert (set(before[changed]), set(after[changed])) == ({M.CORTEX}, {M.OUTER_CSF})
+
+
+def test_a_routine_flair_has_the_faint_contrast_of_a_real_one(an_anatomy):
+    scan = simulate_scan(an_anatomy, "TIRM", np.random.default_rng(0), thickness_mm=7)
+    image, labels = sitk.GetArrayFromImage(scan.image), sitk.GetArrayFromImage(scan.labels)
+    assert max(scan.image.GetSpacing()) == 7
+    assert 0.95 < np.median(image[labels == 2]) / np.median(image[labels == 3]) < 1.25
 
 
 def test_simulate_is_seeded_and_names_no_patient(a_label_map, tmp_path):

@@ -3,21 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from phantoms import FOUR_CLASSES, phantom
+from phantoms import FOUR_CLASSES, changed, phantom, share_of
 
 from SimilarityEnsembleLib import Ensemble, InputError, train_member
 from SimilarityEnsembleLib.classes import Classes
-
-
-def changed(brain, change):
-    """`change` takes the voxels, the distance in mm from a point in the white matter, and noise."""
-    voxels = sitk.GetArrayFromImage(brain)
-    x, y, z = brain.TransformPhysicalPointToIndex((-28.0, 15.0, 32.0))
-    radius = 2 * np.linalg.norm(np.indices(voxels.shape).T - (z, y, x), axis=-1).T
-    noise = np.random.default_rng(0).normal(size=voxels.shape)
-    image = sitk.GetImageFromArray(np.float32(change(voxels, radius, noise) * (voxels > 0)))
-    image.CopyInformation(brain)
-    return image
 
 
 def trained_on_a_twin(brain, labels, label_map=None):
@@ -83,7 +72,7 @@ def test_a_mass_or_enhancement_is_not_ok(either, a_brain, change, reason):
     assert result.quality.verdict != "ok"
     assert reason in " ".join(result.quality.reasons)
     if "Simulated T1" in result.weighting.study_shares:  # only the starter has a choice
-        assert result.weighting.study_shares["Simulated T1"] > 0.99
+        assert share_of("T1", result.weighting) > 0.99
 
 
 def test_noise_is_refused_even_in_the_shape_of_a_brain(either, a_brain):

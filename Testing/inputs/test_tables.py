@@ -177,3 +177,21 @@ def test_a_tissue_that_cannot_be_meant_is_refused(rows, cause, tmp_path):
     (tmp_path / "a.csv").write_text(f"value,name,tissue\n{rows}")
     with pytest.raises(InputError, match=cause):
         read_label_map(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("cell", "contrast"),
+    [("flair", "FLAIR"), (" T2w ", "T2"), ("", None), ("yes", None), ("Gd", None)],
+)
+def test_the_contrast_column_names_a_contrast_or_an_agent(cell, contrast, tmp_path):
+    (path := tmp_path / "scans.csv").write_text(f"image,Contrast\na.nii,{cell}\n")
+    assert read_manifest(path, need_labels=False)[0].contrast == contrast
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"), [("a.nii,DWI", "contrast is 'DWI'"), ("a.nii,T1\na.nii,T2", "two contrasts")]
+)
+def test_an_unknown_or_twofold_contrast_is_refused(rows, cause, tmp_path):
+    (path := tmp_path / "scans.csv").write_text(f"image,contrast\n{rows}\n")
+    with pytest.raises(InputError, match=cause):
+        read_manifest(path, need_labels=False)

@@ -178,3 +178,18 @@ def test_a_part_keeps_its_tissue_through_the_scene(logic, a_volume, tmp_path):
 
 def test_the_logics_keywords_name_every_setting():
     assert set(vars(Settings())) <= set(Changes.__annotations__)
+
+
+def test_the_contrast_and_a_suspect_region_reach_the_scene_and_the_files(
+    logic, a_coarse_head, tmp_path
+):
+    volume = slicer.util.loadVolume(a_coarse_head)
+    before = arrayFromVolume(volume).copy()
+    arrayFromVolume(volume)[29:40, 38:50, 15:26] = 60
+    nodes = logic.segment(volume, contrast="t1")
+    assert (nodes.summary["contrast"], nodes.quality["verdict"]) == ("T1", "check")
+    logic.show(nodes, overlay="suspect")
+    logic.export(nodes, tmp_path, stem="scan")
+    assert read(tmp_path / "scan_suspect.nii.gz").sum() == arrayFromVolume(nodes.suspect).sum() > 0
+    slicer.util.updateVolumeFromArray(volume, before)
+    assert logic.segment(volume, into=nodes).suspect is None

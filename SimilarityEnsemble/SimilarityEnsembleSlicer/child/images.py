@@ -78,7 +78,7 @@ def get_result(
         mask=given["mask"],
         mask_origin=settings["mask"],
         weighting=Weighting(
-            Settings(**{option.name: settings[option.name] for option in fields(Settings)}),
+            Settings(**{o.name: settings.get(o.name, o.default) for o in fields(Settings)}),
             settings["power"],
             members,
             Blend(None, np.array([member.weight for member in members])),
@@ -87,5 +87,7 @@ def get_result(
         quality=Quality(**summary["quality"]),
         notes=tuple(summary["notes"]),
         seconds=summary["seconds"],
+        contrast=summary.get("contrast"),
+        suspect=given.get("suspect"),
         recorded=summary,
     )

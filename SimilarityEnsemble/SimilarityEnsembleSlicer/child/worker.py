@@ -113,8 +113,8 @@ class Worker:
         job.tell(weights=_weights(weighting))
         with self._turn(job, "Fusing the forests", 0.65):
             result = self._prepared.fuse(weighting, _progress(job))
-            images = {role: getattr(result, role) for role in ("labels", "mask", "uncertainty")}
-            keys = {role: put_image(job, image) for role, image in images.items()}
+            images = {r: getattr(result, r) for r in ("labels", "mask", "uncertainty", "suspect")}
+            keys = {r: put_image(job, image) for r, image in images.items() if image is not None}
             for value, name in result.classes.items():
                 keys[f"probability{value}"] = put_image(job, result.probabilities[name])
         return {"images": keys, "summary": result.summary(), "weights": _weights(weighting)}

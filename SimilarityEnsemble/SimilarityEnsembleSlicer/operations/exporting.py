@@ -76,6 +76,7 @@ def _refuse_existing(paths: list[Path], overwrite: bool) -> None:
 async def _parts(job: Job, nodes: ResultNodes) -> Message:
     classes, summary, grid = nodes.classes, nodes.summary, nodes.grid
     roles = ["mask", "uncertainty", *(f"probability{value}" for value in classes)]
+    roles += ["suspect"] if nodes.suspect else []
     volumes = {"scan": nodes.volume} | {role: nodes.node(role) for role in roles}
     size = grid.GetImageData().GetDimensions()
     if not all(v and v.GetImageData().GetDimensions() == size for v in volumes.values()):

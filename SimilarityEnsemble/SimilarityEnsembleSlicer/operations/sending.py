@@ -10,6 +10,7 @@ import slicer
 
 from SimilarityEnsembleLib.classes import Classes
 from SimilarityEnsembleLib.errors import InputError
+from SimilarityEnsembleLib.options import PREPARING_SETTINGS
 
 from .. import dependencies
 from ..child.exchange import Job, Message
@@ -62,7 +63,7 @@ async def hold(child: Child, request: Request) -> dict[str, Any]:
     regions = {r: (stamp(node, volume), s) for r, (node, s) in request.regions().items()}
     matrix, doubts = upright_ijk_to_ras(volume), scale_doubts(volume)
     voxels = stamp(volume, volume), matrix.tolist(), doubts
-    scan = (voxels, regions, request.models, settings["invert"], settings["seed"])
+    scan = (voxels, regions, request.models, *(settings[name] for name in PREPARING_SETTINGS))
     if child.holds.get("scan") != scan:
         child.holds.clear()
         with child.job() as job:

@@ -37,6 +37,7 @@ async def add_to_ensemble(
     like: Models = None,
     mask: Region = None,
     invert: bool = False,
+    contrast: str | None = None,
     name: str = "",
     study: str = "",
 ) -> Path:
@@ -62,7 +63,7 @@ async def add_to_ensemble(
             folder=destination,
             scan_name=volume.GetName(),
             images=await put_arrays(job, upright_ijk_to_ras(volume), arrays),
-            how=how | {"name": name, "study": study},
+            how=how | {"contrast": contrast, "name": name, "study": study},
         )
     return Path(path)
 

@@ -31,6 +31,9 @@ class Parameters(BoundParameters):
     invert = Parameter(Settings.invert)
     exact = Parameter(Settings.exact)
     seed = Parameter(Settings.seed)
+    contrast = Parameter("")
+    """Empty to have it recognised."""
+    force = Parameter(Settings.force)
 
     similarity = Parameter(Settings.similarity)
     direction = Parameter(Settings.direction)

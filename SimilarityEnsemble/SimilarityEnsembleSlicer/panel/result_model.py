@@ -99,7 +99,7 @@ class ResultModel:
         """In the slice views."""
         if nodes := self.nodes:
             parameters, names = self._parameters, list(nodes.classes.values())
-            if parameters.overlay not in ("", "uncertainty", "novelty", *names):
+            if parameters.overlay not in ("", *views.OWN_OVERLAYS, *names):
                 parameters.overlay = names[-1]
             views.show(
                 nodes,

@@ -99,4 +99,6 @@ class ResultSection:
             for name, volume in nodes.classes.with_totals(volumes.by_class_ml).items()
         )
         say(self.volumes, f"<table cellspacing='4'>{''.join(rows)}</table>")
-        say(self.notes, " ".join(summary["notes"]))
+        contrast = summary.get("contrast")
+        read_as = [_("Segmented as {contrast}.").format(contrast=contrast)] if contrast else []
+        say(self.notes, " ".join([*read_as, *summary["notes"]]))

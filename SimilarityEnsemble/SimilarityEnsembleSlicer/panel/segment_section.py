@@ -7,7 +7,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from SimilarityEnsembleLib.options import STARTER
+from SimilarityEnsembleLib.options import CONTRASTS, STARTER
 
 from ..logic import SimilarityEnsembleLogic
 from ..scene.request import Changes
@@ -108,6 +108,12 @@ class SegmentSection:
             controls, Parameters.exclude, Parameters.exclude_segment, tip, _("Nothing")
         )
         form.addRow(_("Exclude:"), self.exclude.layout)
+        contrasts = {"": _("Recognise it"), **{name: name for name in CONTRASTS}}
+        tip = option_help(Parameters.contrast)
+        self.contrast = controls.choice(Parameters.contrast, tip, lambda: contrasts)
+        tip = option_help(Parameters.force)
+        self.force = controls.check(Parameters.force, _("Force"), tip)
+        form.addRow(_("Contrast:"), row(self.contrast, self.force, stretch_first=True))
         texts = {Parameters.invert: _("Invert intensities"), Parameters.exact: _("Exact fusion")}
         self.invert, self.exact = (controls.check(p, texts[p], option_help(p)) for p in texts)
         form.addRow(row(self.invert, self.exact))
@@ -126,6 +132,8 @@ class SegmentSection:
             invert=parameters.invert,
             exact=parameters.exact,
             seed=parameters.seed,
+            contrast=parameters.contrast or None,
+            force=parameters.force,
             mask=self.mask.region,
             exclude=self.exclude.region,
             reference=parameters.reference if parameters.similarity == "supervised" else None,

@@ -46,6 +46,7 @@ class ViewSection:
             **{name: _("{name} probability").format(name=name) for name in names},
             "uncertainty": _("Uncertainty"),
             "novelty": _("Unfamiliar voxels"),
+            "suspect": _("Suspect region"),
         }
 
     def _split(self) -> None:

@@ -38,6 +38,10 @@ def publish(
     labelmap = place_labels(nodes, "labels", "labels", images["labels"], volume, classes)
     place_region(nodes, "mask", "mask", images["mask"], volume, "#FFFFFF")
     place_map(nodes, "uncertainty", "uncertainty", images["uncertainty"], volume)
+    if "suspect" in images:
+        place_map(nodes, "suspect", "suspect", images["suspect"], volume)
+    else:
+        remove(nodes.suspect)
     for value, name in classes.items():
         role = f"probability{value}"
         place_map(nodes, role, f"{name} probability", images[role], volume)

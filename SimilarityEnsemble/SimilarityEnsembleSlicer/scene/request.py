@@ -74,6 +74,8 @@ class Changes(WeightSettings, total=False):
     invert: bool
     exact: bool
     seed: int
+    contrast: str | None
+    force: bool
     mask: Region
     exclude: Region
     reference: Node

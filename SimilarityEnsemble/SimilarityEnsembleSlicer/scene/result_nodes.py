@@ -34,6 +34,7 @@ class ResultNodes:
     labelmap = _part("labels")
     mask = _part("mask")
     uncertainty = _part("uncertainty")
+    suspect = _part("suspect")
     weights_table = _part("weights")
     weights_chart = _part("chart")
     volumes_table = _part("volumes")

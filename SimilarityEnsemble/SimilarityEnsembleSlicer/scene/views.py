@@ -14,6 +14,7 @@ from .segments import class_of
 from .voxels import Node
 
 LABEL_STYLES = ("outline", "filled", "hidden")
+OWN_OVERLAYS = ("uncertainty", "novelty", "suspect")  # beside the classes' probabilities
 LEFT, RIGHT = "Red", "Yellow"  # the views of Slicer's own side-by-side layout
 SURFACE = "Closed surface"
 _FILL_OPACITY = 0.6
@@ -22,7 +23,7 @@ _FILL_OPACITY = 0.6
 def overlay_node(nodes: ResultNodes, overlay: str | None) -> Node:
     if overlay is None:
         return None
-    maps = {role: nodes.node(role) for role in ("uncertainty", "novelty")} | nodes.probabilities
+    maps = {role: nodes.node(role) for role in OWN_OVERLAYS} | nodes.probabilities
     if overlay not in maps:
         raise InputError(f"Unknown overlay {overlay!r}. Use {', '.join(maps)}.")
     return maps[overlay]
@@ -36,7 +37,7 @@ def show(
     opacity: float = 0.5,
     member: bool = False,
 ) -> None:
-    """Draw the labels and one overlay on the scan: a class's name, `uncertainty` or `novelty`.
+    """Draw the labels and one overlay on the scan: a class's name, or one of OWN_OVERLAYS.
 
     `member` draws the member that was last segmented alone instead, with its disagreement.
     Side by side, the labels are on the left, and the overlay or the member is on the right.
@@ -47,7 +48,11 @@ def show(
     if member:
         foreground, label, opacity = nodes.node("member"), nodes.node("disagreement"), _FILL_OPACITY
     elif foreground:
-        titles = {"uncertainty": _("Uncertainty"), "novelty": _("Unfamiliar")}
+        titles = {
+            "uncertainty": _("Uncertainty"),
+            "novelty": _("Unfamiliar"),
+            "suspect": _("Suspect"),
+        }
         _add_legend(foreground, titles.get(str(overlay), f"P({overlay})"))
     split = is_side_by_side()
     for composite in slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode"):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import SimpleITK as sitk
 from PIL import Image, ImageColor, ImageDraw, ImageFont
+from scipy import ndimage
 
 from ...classes import class_colour
 from .slices import TILE_PIXELS, Slice, choose_slices
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _LABEL_OPACITY = 0.45
 _DOUBT_COLOUR = (255, 0, 200)
+_SUSPECT_COLOUR = (255, 40, 40)
 _LINE_PIXELS = 28
 
 
@@ -24,10 +26,14 @@ class Sheets:
 
     def __init__(self, result: "Result") -> None:
         self._result = result
-        self._rows = choose_slices(result.mask, result.labels)
+        self._rows = choose_slices(result.mask, result.labels, result.suspect)
         grey = self._tiled(lambda cut: cut.cut(result.scan.image))
         mask = self._tiled(lambda cut: cut.cut(result.mask, sitk.sitkNearestNeighbor))
         white = np.percentile(grey[mask > 0], 99.5) if mask.any() else grey.max()
+        self._outline = np.zeros(grey.shape, bool)
+        if (suspect := result.suspect) is not None:
+            inside = self._tiled(lambda cut: cut.cut(suspect, sitk.sitkNearestNeighbor)) > 0
+            self._outline = ndimage.binary_dilation(inside, iterations=2) & ~inside
         self._grey = np.clip(grey * (255 / (white or 1)), 0, 255)[..., None]
 
     def scan(self) -> Image.Image:
@@ -49,7 +55,8 @@ class Sheets:
         return self._marked(self._grey + (colours - self._grey) * opacity[..., None])
 
     def _marked(self, pixels: np.ndarray) -> Image.Image:
-        sheet = Image.fromarray(pixels.astype(np.uint8))
+        marked = np.where(self._outline[..., None], _SUSPECT_COLOUR, pixels)
+        sheet = Image.fromarray(marked.astype(np.uint8))
         draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(13)
         near, half, far = 9, TILE_PIXELS // 2, TILE_PIXELS - 9
         # Letters keep off the middle of an edge, where they would meet the next tile's.

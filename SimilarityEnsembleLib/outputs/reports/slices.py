@@ -42,10 +42,13 @@ class Slice:
         return sitk.GetArrayFromImage(plane)[0]
 
 
-def choose_slices(mask: sitk.Image, labels: sitk.Image) -> list[list[Slice]]:
+def choose_slices(
+    mask: sitk.Image, labels: sitk.Image, suspect: sitk.Image | None = None
+) -> list[list[Slice]]:
     """Axial, coronal and sagittal rows that frame the mask.
 
     They pass through labelled voxels, so a small lesion against a background is not missed.
+    Given a `suspect` region, the two middle slices of each row pass through it.
     """
     region, labelled = _points_mm(mask), _points_mm(labels)
     through = labelled if len(labelled) else region
@@ -58,7 +61,10 @@ def choose_slices(mask: sitk.Image, labels: sitk.Image) -> list[list[Slice]]:
         axis = int(np.abs(direction[:, 2]).argmax())
         corner = middle - np.add(right, down) * pixel_mm * (TILE_PIXELS - 1) / 2
         row = []
-        for level in np.quantile(through[:, axis], _QUANTILES, method="nearest"):
+        levels = np.quantile(through[:, axis], _QUANTILES, method="nearest")
+        if suspect is not None and len(doubted := _points_mm(suspect)):
+            levels[1:3] = np.quantile(doubted[:, axis], (0.35, 0.65), method="nearest")
+        for level in np.sort(levels):
             origin = np.where(np.arange(3) == axis, level, corner)
             offset = level - middle[axis]
             caption = f"{('RL', 'AP', 'IS')[axis][int(offset > 0)]} {abs(offset):.0f} mm"

@@ -1,0 +1,59 @@
+"""A scan's contrast: that of the members whose images look most like it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import numpy as np
+
+from ..brain.tissues import RANKS
+from ..options import CONTRASTS, STARTER
+from .file import read_signature
+from .folder import member_files
+from .member import Member
+
+# The rim, the ventricles, the cortex, the nuclei, the WM, and the ratios. Small parts count less.
+HISTOGRAM_WEIGHTS = (1, 0.5, 2, 1, 2, 3)
+
+Signed = tuple[Sequence[str], Sequence[float]]
+"""A member's contrasts and its signature."""
+
+
+def contrast_distances(signature: Sequence[float], members: Iterable[Member]) -> dict[str, float]:
+    """For each contrast, the distance to its nearest member: from 0 to 1, and nearest first.
+
+    The starter's members stand in for the contrasts that these lack.
+    """
+    known = _by_contrast((member.contrasts, member.signature) for member in members)
+    if len(known) < len(CONTRASTS):
+        known = _bundled() | known
+    own = np.sqrt(signature)
+    weights = np.repeat(HISTOGRAM_WEIGHTS, RANKS) / (2 * sum(HISTOGRAM_WEIGHTS))
+    # Hellinger's distance, as a weighted root mean square over the histograms.
+    found = {
+        c: float(np.sqrt(((rows - own) ** 2 * weights).sum(axis=1).min()))
+        for c, rows in known.items()
+    }
+    return dict(sorted(found.items(), key=lambda pair: pair[1]))
+
+
+def recognised_contrast(signature: Sequence[float], members: Iterable[Member] = ()) -> str:
+    return next(iter(contrast_distances(signature, members)))
+
+
+def alike(contrast: str) -> tuple[str, ...]:
+    """Whose members can segment it. T2 and PD shade into each other."""
+    return ("T2", "PD") if contrast in ("T2", "PD") else (contrast,)
+
+
+def _by_contrast(members: Iterable[Signed]) -> dict[str, np.ndarray]:
+    signatures = defaultdict(list)
+    for contrasts, signature in members:
+        if signature and contrasts:
+            signatures[contrasts[0]].append(signature)
+    return {contrast: np.sqrt(rows) for contrast, rows in signatures.items()}
+
+
+@cache
+def _bundled() -> dict[str, np.ndarray]:
+    return _by_contrast(map(read_signature, member_files(STARTER)))

@@ -1,0 +1,123 @@
+"""When a signal raises an alarm, and what the user is then told to do.
+
+`python -m benchmarks.faults` fits the limits to scans spoiled by known amounts. A scan is worth a
+`check` from a change of 5% in GM or WM, and is `unreliable` from 15%.
+"""
+
+from dataclasses import dataclass
+from math import inf
+
+OK, CHECK, UNRELIABLE = VERDICTS = ("ok", "check", "unreliable")
+
+
+@dataclass(frozen=True)
+class Limit:
+    signal: str
+    check: float
+    unreliable: float
+    """If it is the lower of the two, low values are the bad ones."""
+    text: str
+    """It may name any signal, and the `place` of this one."""
+
+    def verdict(self, value: float) -> str:
+        sign = 1 if self.unreliable >= self.check else -1
+        return VERDICTS[sum(sign * value > sign * limit for limit in (self.check, self.unreliable))]
+
+
+LIMITS = (
+    Limit(
+        "mass",
+        3,
+        inf,
+        "A region looks like a mass or an infarct: {place}. Look at it, and exclude it if it "
+        "is one.",
+    ),
+    Limit(
+        "unfamiliar",
+        3,
+        inf,
+        "A region of {unfamiliar:.0f} mL looks unlike normal brain, as a mass would. Look at it, "
+        "and exclude it if it is one.",
+    ),
+    Limit(
+        "missing",
+        0.04,
+        inf,
+        "About {missing:.0%} of the brain is missing, mostly at the {end}. Use a scan and a mask "
+        "that hold all of it, or compare only with scans that were cut alike.",
+    ),
+    Limit(
+        "exposure",
+        0.2,
+        0.35,
+        "The mask cuts into the brain: {exposure:.0%} of its surface is white matter. Give the "
+        "whole head with no mask, or a mask that holds all of the cortex.",
+    ),
+    Limit(
+        "surplus",
+        0.03,
+        0.12,
+        "The mask holds more than brain, and that is {surplus:.0%} of the grey and white matter: "
+        "{place}. Correct the mask, or leave it out.",
+    ),
+    Limit(
+        "clipping",
+        0.1,
+        0.3,
+        "{clipping:.0%} of the brain has the image's highest value, so it was clipped. Export the "
+        "scan again without a window.",
+    ),
+    Limit(
+        "enhancement",
+        8,
+        inf,
+        "{enhancement:.0f} mL is much brighter than white matter, as with contrast enhancement. "
+        "Use the T1 from before the injection.",
+    ),
+    Limit(
+        "grain",
+        1.2,
+        2.0,
+        "The scan is too noisy to tell grey from white matter well. Use another of this visit.",
+    ),
+    Limit(
+        "likeness",
+        0.05,
+        0.02,
+        "The atlas explains little of this scan. Check the mask and the orientation, and look for "
+        "movement.",
+    ),
+    *(
+        Limit(
+            signal,
+            *limits,
+            "Grey and white matter add up to {tissue:.0f} mL, which is implausible for an adult. "
+            "Check the voxel size. The members are not meant for infants or animals.",
+        )
+        for signal, limits in (("tissue", (1850, 2300)), ("whole tissue", (700, 620)))
+    ),
+    *(
+        Limit(
+            "white share",
+            *limits,
+            "White matter is {white share:.0%} of the tissue, which is implausible. Look at the "
+            "labels, and check the contrast and the mask.",
+        )
+        for limits in ((0.52, 0.57), (0.3, 0.24))
+    ),
+    Limit("fluid share", 0.4, 0.55, "CSF is {fluid share:.0%} of the mask. Check the mask."),
+    Limit(
+        "remoteness",
+        2.2,
+        4.0,
+        "The scan is unlike every member: {remoteness:.1f} times as far from the nearest as that "
+        "member's own image. Check its contrast, or train a member on a scan like it.",
+    ),
+    Limit(
+        "disagreement",
+        0.2,
+        0.3,
+        "The members disagree on {disagreement:.0%} of the voxels. Look at the uncertainty map, or "
+        "train a member on a scan like this one.",
+    ),
+)

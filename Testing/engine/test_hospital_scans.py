@@ -1,0 +1,46 @@
+"""Real clinical scans, each with its person's own members left out."""
+
+import pytest
+import SimpleITK as sitk
+
+from SimilarityEnsembleLib import Ensemble, InputError
+
+
+@pytest.fixture
+def segment(the_starter, shared_data):
+    def run(name):
+        others = [member for member in the_starter.members if name.split("_")[0] not in member.name]
+        return Ensemble(others).segment(shared_data / "clinic" / f"{name}.nii.gz")
+
+    return run
+
+
+def dice(first, second):
+    first, second = (sitk.GetArrayFromImage(image) > 0 for image in (first, second))
+    return 2 * (first & second).sum() / (first.sum() + second.sum())
+
+
+def test_a_routine_visit_is_ok_and_its_contrasts_agree(segment):
+    results = {name: segment(f"tabriz02_{name}") for name in ("T1", "T2", "FLAIR")}
+    for name, result in results.items():
+        assert (result.contrast, result.quality.verdict, result.suspect) == (name, "ok", None)
+        assert result.volumes_ml["GM"] == pytest.approx(results["T1"].volumes_ml["GM"], 0.06)
+        assert dice(result.labels == 3, results["T1"].labels == 3) > 0.8
+
+
+def test_a_small_glioma_is_pointed_at(segment, shared_data):
+    result = segment("glioma7_T1")
+    assert result.quality.verdict == "check"
+    assert (
+        dice(result.suspect, sitk.ReadImage(shared_data / "clinic" / "glioma7_mass.nii.gz")) > 0.5
+    )
+
+
+def test_a_patchy_infarct_is_not_ok(segment):
+    assert "on the left" in " ".join(segment("stroke1_T2").quality.reasons)
+
+
+def test_an_infant_is_unreliable_and_a_mouse_is_refused(segment):
+    assert segment("infant_T1").quality.verdict == "unreliable"
+    with pytest.raises(InputError, match="does not look like an MRI of a brain"):
+        segment("mouse_T2")
