@@ -20,12 +20,12 @@ from .stripped import is_stripped
 from .tissues import fit_tissues
 
 LEVELS = 1024
-EDGE = 0.46  # of the smoothed probability, which is a little outside the cortex
-FAR = 0.08  # of the same: about 2 mm beyond the edge
-LOOSE = (0.02, 0.5)  # the shares of a region that lie so far out, between which it is trimmed
+# Levels of the brain's smoothed probability, from just outside the cortex to 4 mm beyond that.
+STRIP_EDGE, EDGE, FAR, STRAY = 0.55, 0.44, 0.08, 0.02
+LOOSE_SHARE, MOST_SURPLUS = 0.02, 0.5  # of a region that is FAR
+STRAY_SHARE = 0.0012
+HALO = 0.08  # of the median: the ringing that resampling leaves around a stripped brain
 SKULL_GAIN = 0.12  # nats by which the atlas fits better with its skull. Real heads gain 0.25
-FORAMEN_MM = -82.0  # in the atlas, below which there is only the cord
-LEAST_CORD_ML = 1.0
 
 
 @dataclass(frozen=True)
@@ -77,29 +77,31 @@ class Head:
         return self.volume.grid.to_input(self._closeness) > EDGE
 
     def surplus(self) -> np.ndarray:
-        """On the working grid: what a loose strip or mask holds beside the brain.
+        """On the working grid: what a strip or a mask holds beside the brain.
 
-        It is empty unless there is much of it, so that a good strip is kept as it is.
+        A good strip is kept as it is. One with stray pieces, such as fat or the spinal cord, loses
+        only those. A loose one is cut back to the brain.
         """
         volume = self.volume
-        if self.placement.information > FAIR_FIT:
-            far = np.mean(volume.rows(self._closeness) < FAR)
-            if LOOSE[0] < far < LOOSE[1]:
-                return volume.mask & (self._closeness <= EDGE)
-        return np.zeros_like(volume.mask)
+        if self.placement.information < FAIR_FIT:
+            return np.zeros_like(volume.mask)
+        closeness = self._closeness
+        rows = volume.rows(closeness)
+        far, stray = np.mean(rows < FAR), np.mean(rows < STRAY)
+        if far > MOST_SURPLUS:
+            return np.zeros_like(volume.mask)
+        if far > LOOSE_SHARE:
+            level = np.median(volume.rows(volume.intensities)[::7])
+            halo = (volume.intensities < HALO * level) & (closeness < 0.9)
+            return volume.mask & ((closeness < STRIP_EDGE) | halo)
+        return volume.mask & (closeness < FAR) & (stray > STRAY_SHARE)
 
     def trimmed(self, foreground: np.ndarray) -> np.ndarray:
-        """A stripped scan's region without any surplus, and without the spinal cord."""
-        if self.surplus().any():
-            return foreground & self.brain()
-        grid, (*slopes, offset) = self.volume.grid, self.placement.affine[0].astype(np.float32)
-        indices = np.ix_(*(np.arange(size, dtype=np.float32) for size in self.volume.mask.shape))
-        height = sum(map(np.multiply, slopes, indices), offset)
-        cord = self.volume.mask & (height < FORAMEN_MM)
-        cord_ml = np.count_nonzero(cord) * np.prod(grid.spacing_mm) / 1000
-        if self.placement.information > FAIR_FIT and cord_ml > LEAST_CORD_ML:
-            return foreground & (grid.to_input(cord) < 0.5)
-        return foreground
+        """A stripped scan's region, on the input's grid, without its surplus."""
+        if not (surplus := self.surplus()).any():
+            return foreground
+        kept, grid = self.volume.mask & ~surplus, self.volume.grid
+        return foreground & (grid.to_input(kept) > grid.to_input(surplus))
 
     def placement_on(self, grid: WorkingGrid) -> Placement:
         """The placement for the voxel indices of another region of the image."""

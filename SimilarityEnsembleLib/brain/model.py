@@ -8,8 +8,10 @@ from ..grid.working_volume import WorkingVolume
 from .atlas import bundled_atlas
 from .registration import Placement
 from .search import place_atlas_affinely, refine_placement, settle_on_brain
-from .slice_jumps import even_slices
+from .slice_jumps import along, even_slices
 from .tissues import TissueModel, fit_tissues
+
+STEEP = 0.25  # standard deviation of the log field. Ordinary coils stay under 0.15
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,21 @@ def fit_brain(volume: WorkingVolume, placed: Placement | None) -> BrainModel:
     start = placed or place_atlas_affinely(signal, evened, atlas, stripped=True)
     placement = settle_on_brain(signal, evened, atlas, start)
     tissues = fit_tissues(signal, evened, atlas, placement, axis, rough=True)
+    if signal.rows(tissues.log_field)[::7].std() > STEEP:
+        evened = evened * np.exp(-_ramp(signal, tissues.log_field))
+        placement = settle_on_brain(signal, evened, atlas, placement)
+        tissues = fit_tissues(signal, evened, atlas, placement, axis, rough=True)
     corrected = evened * np.exp(-tissues.log_field)
     placement = refine_placement(signal, corrected, atlas, placement, stripped=True)
     tissues = fit_tissues(signal, evened, atlas, placement, axis)
     corrected = evened * np.exp(-tissues.log_field)
     return BrainModel(signal, corrected, placement, tissues, axis is not None)
+
+
+def _ramp(volume: WorkingVolume, log_field: np.ndarray) -> np.ndarray:
+    """The field's linear part. Cosines level off at the ends, and cannot follow a steep one."""
+    voxels = volume.voxels[::31]
+    places = np.column_stack([*np.unravel_index(voxels, log_field.shape), np.ones(len(voxels))])
+    *slopes, offset = np.linalg.lstsq(places, log_field.take(voxels), rcond=None)[0]
+    ramps = (along(axis, slopes[axis] * np.arange(n)) for axis, n in enumerate(log_field.shape))
+    return sum(ramps, np.full((1, 1, 1), offset, np.float32))

@@ -59,14 +59,14 @@ class Rim:
     def of(
         cls, lattice: Lattice, intensities: np.ndarray, placement: Placement, stripped: bool
     ) -> "Rim | None":
-        """None if the atlas's brain lies outside the scan."""
+        """None if the surface of the atlas's brain lies outside the scan."""
         spacing = lattice.widths * lattice.volume.grid.spacing_mm
         factors = np.maximum(COARSE_MM / spacing, 1)
         shape = np.ceil(lattice.share.shape / factors - 1e-6).astype(int)
         centres = (np.indices(shape).reshape(3, -1).T + 0.5) * factors * lattice.widths - 0.5
         coarse = _height().at(placement(centres.T)).reshape(shape)
         height = expand(coarse, factors.tolist(), lattice.share.shape)
-        if not ((height < 0) & (lattice.share > 0.5)).any():
+        if not ((height < 0) & (height > -INSIDE_MM) & (lattice.share > 0.5)).any():
             return None
         (box,) = ndimage.find_objects((height < OUTSIDE_MM + 8).view(np.uint8))
         height, share = height[box], lattice.share[box]

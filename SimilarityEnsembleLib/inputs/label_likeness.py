@@ -33,5 +33,5 @@ def refuse_label_map(volume: Volume) -> None:
     if flat_share(volume) > _FLAT_SHARE:
         raise InputError(
             f"{volume.name} is a label map, not a scan: it is made of patches of one value. "
-            "Give the scan itself."
+            "Give the scan itself. If this is one, it was clipped: export it without a window."
         )

@@ -48,8 +48,8 @@ LIMITS = (
     ),
     Limit(
         "exposure",
-        0.2,
-        0.35,
+        0.07,
+        0.13,
         "The mask cuts into the brain: {exposure:.0%} of its surface is white matter. Give the "
         "whole head with no mask, or a mask that holds all of the cortex.",
     ),

@@ -209,7 +209,9 @@ def score_of(verdict: str, signals: dict[str, float], thickness_mm: float) -> fl
     risks = (
         signals["doubt"],
         signals["disagreement"],
-        0.1 * np.log(max(signals["remoteness"], 1)),
+        0.1 * np.log(max(signals["remoteness"] / FAMILIAR, 1)),
+        0.4 * signals.get("grain", 0),
+        signals.get("unevenness", 0),
         0.1 * np.log(max(thickness_mm, 1)),
         0.2 * signals.get("missing", 0),
     )
