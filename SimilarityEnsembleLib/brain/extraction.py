@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..grid.lattice import Lattice
+from ..grid.masked_scan import fill_from_neighbours
 from ..grid.working_grid import WorkingGrid
 from ..grid.working_volume import WorkingVolume
 from ..inputs.scan import Scan
@@ -24,6 +25,7 @@ LEVELS = 1024
 STRIP_EDGE, EDGE, FAR, STRAY = 0.55, 0.44, 0.08, 0.02
 LOOSE_SHARE, MOST_SURPLUS = 0.02, 0.5  # of a region that is FAR
 STRAY_SHARE = 0.0012
+FORAMEN_MM = -82.0  # the height in the atlas
 HALO = 0.08  # of the median: the ringing that resampling leaves around a stripped brain
 SKULL_GAIN = 0.12  # nats by which the atlas fits better with its skull. Real heads gain 0.25
 
@@ -37,20 +39,24 @@ class Head:
     stripped: bool
 
     @classmethod
-    def find(cls, scan: Scan, foreground: np.ndarray, stripped: bool) -> "Head":
+    def find(
+        cls, scan: Scan, foreground: np.ndarray, stripped: bool, excluded: np.ndarray | None = None
+    ) -> "Head":
         volume = WorkingVolume.of(scan.image, foreground)
+        if excluded is not None:
+            fill_from_neighbours(volume, volume.grid.to_working(excluded & foreground) > 0)
         # Registration magnifies round-off. Whole levels make a scan and its rescaled copy equal.
         np.rint(volume.intensities / volume.intensities.max() * LEVELS, out=volume.intensities)
         placement = place_atlas_affinely(volume, volume.intensities, bundled_atlas(), stripped)
         return cls(volume, placement, stripped)
 
     @classmethod
-    def of(cls, scan: Scan, foreground: np.ndarray) -> "Head":
+    def of(cls, scan: Scan, foreground: np.ndarray, excluded: np.ndarray | None = None) -> "Head":
         """Whether the scan is stripped or not."""
         stripped = is_stripped(scan, foreground)
-        head = cls.find(scan, foreground, bool(stripped))
+        head = cls.find(scan, foreground, bool(stripped), excluded)
         if stripped is None:
-            other = cls.find(scan, foreground, stripped=True)
+            other = cls.find(scan, foreground, True, excluded)
             if other.placement.information > head.placement.information - SKULL_GAIN:
                 return other
         return head
@@ -70,6 +76,9 @@ class Head:
         if rim := self.rim():
             guesses = thread_map(rim.brain, load_chains(RIM_FILES[self.stripped]))
             closeness[rim.box] = _one_solid(np.mean(guesses, axis=0))
+        if self.stripped:  # with no bone around it, the networks cannot tell where the cord begins
+            cells = closeness > 0
+            closeness[cells] *= self.placement(lattice.centres(cells))[0] > FORAMEN_MM
         return lattice.expand(lattice.smooth(closeness, 1.5))
 
     def brain(self) -> np.ndarray:

@@ -55,7 +55,7 @@ def survey_scan(
         foreground = sitk.GetArrayViewFromImage(scan.image) > 0
         if not finds_brain:
             return Survey(MaskedScan.of(scan, foreground, "non-zero", excluded))
-        head = Head.of(scan, foreground)
+        head = Head.of(scan, foreground, excluded)
         region = head.trimmed(foreground) if head.stripped else head.brain()
         if not region.any():
             raise InputError(f"{scan.name}: no brain was found. Give an MRI of a head, or a mask.")

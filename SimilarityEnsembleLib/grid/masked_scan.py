@@ -36,7 +36,7 @@ class MaskedScan:
         if excluded is None:
             return cls(scan, kept, origin, volume, None)
         hole = region & excluded
-        _fill_from_neighbours(volume, volume.grid.to_working(hole) > 0)
+        fill_from_neighbours(volume, volume.grid.to_working(hole) > 0)
         return cls(scan, kept, origin, volume, float(np.count_nonzero(hole) * scan.voxel_ml))
 
     @cached_property
@@ -118,7 +118,7 @@ def _check_region(scan: Scan, region: np.ndarray) -> None:
         )
 
 
-def _fill_from_neighbours(volume: WorkingVolume, hole: np.ndarray) -> None:
+def fill_from_neighbours(volume: WorkingVolume, hole: np.ndarray) -> None:
     """Paint over excluded voxels, so that a lesion colours no feature of the tissue around it."""
     from scipy.ndimage import distance_transform_edt
 

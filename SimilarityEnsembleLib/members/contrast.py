@@ -1,4 +1,4 @@
-"""A training image's contrast, read off its labelled tissues, where no atlas is fitted."""
+"""A training image's contrast, read off its labelled tissues."""
 
 import numpy as np
 

@@ -15,6 +15,8 @@ from .member import Member
 # The rim, the ventricles, the cortex, the nuclei, the WM, and the ratios. Small parts count less.
 HISTOGRAM_WEIGHTS = (1, 0.5, 2, 1, 2, 3)
 
+NEAR_TIE = 1.3  # a contrast that is no more than this times as far as the nearest is possible too
+
 Signed = tuple[Sequence[str], Sequence[float]]
 """A member's contrasts and its signature."""
 
@@ -37,7 +39,7 @@ def contrast_distances(signature: Sequence[float], members: Iterable[Member]) ->
     return dict(sorted(found.items(), key=lambda pair: pair[1]))
 
 
-def recognised_contrast(signature: Sequence[float], members: Iterable[Member] = ()) -> str:
+def recognised_contrast(signature: Sequence[float], members: Iterable[Member]) -> str:
     return next(iter(contrast_distances(signature, members)))
 
 

@@ -15,8 +15,9 @@ from ..inputs.scan import ImageSource, Scan, read_scan
 from ..options import DEFAULT_RECIPE, contrast_named
 from ..recipes.features import Features
 from ..recipes.recipe import Recipe, recipe_named
+from .contrast import labelled_contrast
 from .file import MAX_TEXT
-from .recognition import recognised_contrast
+from .recognition import NEAR_TIE, contrast_distances
 
 
 @dataclass(frozen=True)
@@ -87,5 +88,13 @@ class Source:
         )
         contrast = self.contrast
         if contrast is None and self.recipe.uses_atlas:
-            contrast = recognised_contrast(survey.model.tissues.signature())
+            distances = contrast_distances(survey.model.tissues.signature(), ())
+            contrast, labelled = next(iter(distances)), self.labelled_contrast()
+            if labelled and distances[labelled] < NEAR_TIE * distances[contrast]:
+                contrast = labelled
         return Features(survey, self.invert, contrast)
+
+    def labelled_contrast(self) -> str | None:
+        intensities, indices = sitk.GetArrayViewFromImage(self.scan.image), self.labels.indices
+        known = (indices >= 0) & (intensities > 0)
+        return labelled_contrast(intensities[known], indices[known], self.labels.classes)

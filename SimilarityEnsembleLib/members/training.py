@@ -13,7 +13,6 @@ from ..options import DEFAULT_RECIPE, Settings
 from ..recipes.features import Features
 from ..recipes.recipe import Recipe
 from ..threads import serial_blas, thread_count
-from .contrast import labelled_contrast
 from .file import MIN_BAG
 from .forest import Forest
 from .member import Member, neutral_name
@@ -78,8 +77,7 @@ def fit_member(source: Source, features: Features) -> Member:
     density = volume.rows(smooth(volume.mask, RIM_SIGMA_MM, volume.grid.spacing_mm))
     rim = np.bincount(truth[density[rows] < RIM_DENSITY], minlength=class_count)
     levels = [np.median(vectors[truth == c, 0]) if c in truth else 0 for c in range(class_count)]
-    intensities = volume.intensities.take(volume.voxels[rows])
-    contrast = features.contrast or labelled_contrast(intensities, truth, source.labels.classes)
+    contrast = features.contrast or source.labelled_contrast()
     id_ = source.id()
     return Member(
         id=id_,

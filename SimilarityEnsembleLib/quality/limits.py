@@ -69,10 +69,10 @@ LIMITS = (
     ),
     Limit(
         "enhancement",
-        8,
+        5,
         inf,
-        "{enhancement:.0f} mL is much brighter than white matter, as with contrast enhancement. "
-        "Use the T1 from before the injection.",
+        "{enhancement:.0f} mL is much brighter than white matter, as with contrast enhancement or "
+        "a mass. Look at it, and use the T1 from before any injection.",
     ),
     Limit(
         "grain",

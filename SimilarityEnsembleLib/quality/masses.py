@@ -20,8 +20,8 @@ from ..resources import ATLAS_FOLDER
 
 MASS_FILE = ATLAS_FOLDER / "masses.npz"
 FINE_MM, STEP_MM = 2.0, 4.0
-SURE, LIKELY = 0.9, 0.4  # a mass is a likely region with a sure core
-LEAST_CORE_ML = 3.0
+SURE, LIKELY = 0.6, 0.4  # a mass is a likely region with a sure core
+LEAST_CORE_ML = 4.0
 TERRITORY_MM, ONE_SIDED = 14.0, 0.125  # ordinary scans, with many lesions too, stay under 0.1
 
 

@@ -10,7 +10,7 @@ from ..brain.search import FAIR_FIT
 from ..classes import CSF, TISSUES
 from ..errors import InputError
 from ..members.pool import Pool
-from ..members.recognition import alike, contrast_distances
+from ..members.recognition import NEAR_TIE, alike, contrast_distances
 from ..recipes.features import Features
 from ..threads import serial_blas
 from ..weighting.target import Target
@@ -24,7 +24,6 @@ from .unfamiliar import unfamiliar_region
 
 BRAIN_LIKENESS = 0.03  # nats
 FAMILIAR = 1.5  # a scan that is no more remote than this is what the members were trained on
-OTHER_CONTRAST = 1.3  # times as far as the nearest, from which a stated contrast is doubted
 NO_BRAIN = (
     "this does not look like an MRI of a brain. Give a T1, T2, PD or FLAIR scan. If it is one, "
     "check its orientation and voxel size, and any mask"
@@ -159,7 +158,7 @@ class Judge:
             return
         distances = contrast_distances(self._survey.model.tissues.signature(), members)
         nearest = min(distances, key=distances.__getitem__)
-        if nearest not in alike(used) and distances[used] > OTHER_CONTRAST * distances[nearest]:
+        if nearest not in alike(used) and distances[used] > NEAR_TIE * distances[nearest]:
             text = (
                 f"The scan was segmented as {used}, but looks like {nearest}. Check its contrast."
             )

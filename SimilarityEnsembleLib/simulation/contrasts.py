@@ -93,6 +93,7 @@ CONTRASTS = {
         csf=(2.6, 3.8),
         cortex=(1.2, 1.45),
         lesion=(1.4, 2.2),
+        deep_cortex=0.35,
         impurity=(0.3, 0.7),
         thicknesses_mm=(*_ROUTINE_MM, 1, 2),
         routine=True,

@@ -68,7 +68,9 @@ class Visit:
         for contrast, row in self.rows.items():
             scan = t1.scan if contrast == "T1" else self.scan(contrast)
             study, name = STUDIES[row["study"]][0], self.name(contrast, scan)
-            yield train_member(scan, self.labels(t1, scan), contrast=contrast, study=study, name=name)
+            yield train_member(
+                scan, self.labels(t1, scan), contrast=contrast, study=study, name=name
+            )
 
 
 def visits(cases: Path) -> list[Visit]:

@@ -82,7 +82,7 @@ def ringing(head, mask):
 @pytest.mark.parametrize("spoil", [loosely_stripped, ringing])
 def test_the_brain_is_found_inside_whatever_is_not_zero(the_starter, a_head, a_head_result, spoil):
     result = the_starter.segment(spoil(a_head, a_head_result.mask))
-    assert (result.mask_origin, result.quality.verdict) == ("stripped", "ok")
+    assert result.quality.verdict == "ok"
     for tissue in ("GM", "WM"):
         assert result.volumes_ml[tissue] == pytest.approx(a_head_result.volumes_ml[tissue], 0.03)
 

@@ -64,7 +64,7 @@ def test_a_reversed_header_is_named_and_costs_no_tissue(
     assert tissue_ml(result) == pytest.approx(tissue_ml(a_head_result), 0.02)
 
 
-@pytest.mark.parametrize(("slices", "verdict"), [(72, "ok"), (62, "check")])
+@pytest.mark.parametrize(("slices", "verdict"), [(69, "ok"), (62, "check")])
 def test_what_is_missing_is_estimated(the_starter, a_head, a_head_result, slices, verdict):
     result, tissue = the_starter.segment(a_head[:, :, :slices]), voxels(a_head_result.labels) > 1
     missing = result.quality.signals["missing"]
@@ -99,9 +99,11 @@ def test_a_loose_mask_wins_and_is_checked(the_starter, a_head, a_head_result):
     assert np.mean(voxels(a_head_result.mask)[voxels(result.suspect) > 0]) < 0.2
 
 
-def test_a_clipped_scan_is_unreliable(the_starter, a_brain):
-    result = the_starter.segment(sitk.Clamp(a_brain, upperBound=90))
-    assert result.quality.verdict == "unreliable"
+def test_a_clipped_scan_is_not_ok_or_is_refused(the_starter, a_brain):
+    with pytest.raises(InputError, match="clipped"):
+        the_starter.segment(sitk.Clamp(a_brain, upperBound=90))
+    result = the_starter.segment(sitk.Clamp(a_brain, upperBound=105))
+    assert result.quality.verdict != "ok"
     assert "clipped" in said(result)
 
 

@@ -69,14 +69,14 @@ def test_each_member_reads_its_own_features_and_distances_the_shared_ones(
 def test_a_later_recipe_with_a_new_feature_pools_with_the_present_one(
     a_brain_ensemble, tmp_path, monkeypatch
 ):
-    def squared(survey, invert):
+    def squared(survey, invert, contrast):
         volume = survey.masked.volume
         return volume.rows(survey.model.corrected / survey.model.corrected.mean())[None] ** 2
 
     monkeypatch.setattr(
         features, "FAMILIES", [*features.FAMILIES, features.Family(("squared",), squared)]
     )
-    later = replace(BRAIN, version=2, features=(*BRAIN.features[:-1], "squared"))
+    later = replace(BRAIN, version=BRAIN.version + 1, features=(*BRAIN.features[:-1], "squared"))
     monkeypatch.setitem(recipe.RECIPES, "brain", later)
     for member in (a_brain_ensemble.members[0], train_member(*phantom(4), name="later")):
         add_member(member, tmp_path)
@@ -130,7 +130,7 @@ def test_a_head_is_surveyed_once_for_two_ensembles(the_starter, a_head, a_head_r
     white = a_head_result.labels == 3
     second = Ensemble([train_member(a_head, white, label_map={0: "background", 1: "white"})])
     alone, calls = second.segment(a_head), Counter()
-    for owner, name in ((search, "_starts"), (model, "even_slices")):
+    for owner, name in ((search, "_followed"), (model, "even_slices")):
 
         def counted(*arguments, name=name, function=getattr(owner, name)):  # noqa: B008
             calls[name] += 1
@@ -139,7 +139,7 @@ def test_a_head_is_surveyed_once_for_two_ensembles(the_starter, a_head, a_head_r
         monkeypatch.setattr(owner, name, counted)
     prepared = the_starter.prepare(a_head)
     together = second.segment(prepared)
-    assert calls == {"_starts": 1, "even_slices": 1}
+    assert calls == {"_followed": 1, "even_slices": 1}
     assert sitk.Hash(together.probabilities["white"]) == sitk.Hash(alone.probabilities["white"])
     assert agreement(together.labels, white) > 0.9
     with pytest.raises(InputError, match="weights of another ensemble"):
