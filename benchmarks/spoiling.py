@@ -55,7 +55,7 @@ def stripped(good: Good, margin_mm: float) -> Spoiled:
     return good.alone(good.voxels * (good.outside_mm <= margin_mm))
 
 
-def loose_mask(good: Good, margin_mm: float) -> Spoiled:
+def masked(good: Good, margin_mm: float) -> Spoiled:
     return good.image, good.like(good.outside_mm <= margin_mm)
 
 
@@ -114,16 +114,17 @@ class Fault:
 
 FAULTS = {
     "tight strip": Fault(stripped, (-1.5, -2.5, -4), "exposure"),
-    "loose mask": Fault(loose_mask, (2, 4, 7), "surplus"),
+    "loose mask": Fault(masked, (2, 4, 7), "surplus"),
+    "tight mask": Fault(masked, (-1.5, -2.5, -4), "omission"),
     "cut top": Fault(cut_top, (0.12, 0.2, 0.3), "missing"),
     "clipping": Fault(clipped, (92, 80, 60), "clipping"),
     "noise": Fault(noisy, (0.08, 0.15, 0.25), "grain"),
-    "loose strip": Fault(stripped, (3, 7)),
+    "loose strip": Fault(stripped, (5,)),
     "shifted mask": Fault(shifted_mask, (4, 9)),
     "cut base": Fault(cut_base, (0.1, 0.25)),
     "shaved side": Fault(shaved_side, (3, 7)),
     "ghosts": Fault(ghosted, (0.2, 0.45)),
     "blur": Fault(blurred, (1, 2)),
     "dark band": Fault(dark_band, (0.2, 0.5)),
-    "coil": Fault(coil, (3, 8)),
+    "coil": Fault(coil, (6,)),
 }

@@ -21,8 +21,8 @@ from .stripped import is_stripped
 from .tissues import fit_tissues
 
 LEVELS = 1024
-# Levels of the brain's smoothed probability, from just outside the cortex to 4 mm beyond that.
-STRIP_EDGE, EDGE, FAR, STRAY = 0.55, 0.44, 0.08, 0.02
+# Levels of the brain's smoothed probability, from the cortex's surface to 5 mm beyond it.
+CORTEX_EDGE, STRIP_EDGE, EDGE, FAR, STRAY = 0.75, 0.55, 0.44, 0.08, 0.02
 LOOSE_SHARE, MOST_SURPLUS = 0.02, 0.5  # of a region that is FAR
 STRAY_SHARE = 0.0012
 FORAMEN_MM = -82.0  # the height in the atlas
@@ -81,9 +81,9 @@ class Head:
             closeness[cells] *= self.placement(lattice.centres(cells))[0] > FORAMEN_MM
         return lattice.expand(lattice.smooth(closeness, 1.5))
 
-    def brain(self) -> np.ndarray:
+    def brain(self, edge: float = EDGE) -> np.ndarray:
         """The brain and the CSF in its sulci, on the input's grid. It may be empty."""
-        return self.volume.grid.to_input(self._closeness) > EDGE
+        return self.volume.grid.to_input(self._closeness) > edge
 
     def surplus(self) -> np.ndarray:
         """On the working grid: what a strip or a mask holds beside the brain.

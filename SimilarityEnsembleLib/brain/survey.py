@@ -11,7 +11,7 @@ from ..grid.masked_scan import MaskedScan
 from ..inputs.masks import read_mask
 from ..inputs.scan import ImageSource, Scan
 from ..threads import serial_blas
-from .extraction import Head
+from .extraction import CORTEX_EDGE, Head
 from .model import BrainModel, fit_brain
 from .registration import Placement
 
@@ -39,6 +39,16 @@ class Survey:
         model = self.model
         return Head(model.signal, replace(model.placement, warp=None), stripped=True).surplus()
 
+    def omitted(self) -> float:
+        """The share of the brain in the scan that a mask which the user gave leaves out."""
+        scan, volume = self.masked.scan, self.masked.volume
+        if self.masked.mask_origin != "given":
+            return 0.0
+        brain = Head.of(scan, sitk.GetArrayViewFromImage(scan.image) > 0).brain(CORTEX_EDGE)
+        return (
+            float(np.mean(volume.grid.to_input(volume.mask)[brain] < 0.5)) if brain.any() else 0.0
+        )
+
 
 def survey_scan(
     scan: Scan,
@@ -46,8 +56,12 @@ def survey_scan(
     mask: ImageSource | None = None,
     exclude: ImageSource | None = None,
     finds_brain: bool = True,
+    trims: bool = True,
 ) -> Survey:
-    """With no mask, the region is the brain or, unless `finds_brain`, all that is not 0."""
+    """With no mask, the region is the brain or, unless `finds_brain`, all that is not 0.
+
+    Unless `trims`, a stripped scan is taken as it is.
+    """
     with serial_blas():
         excluded = None if exclude is None else read_mask(exclude, scan, allow_empty=True)
         if mask is not None:
@@ -56,7 +70,10 @@ def survey_scan(
         if not finds_brain:
             return Survey(MaskedScan.of(scan, foreground, "non-zero", excluded))
         head = Head.of(scan, foreground, excluded)
-        region = head.trimmed(foreground) if head.stripped else head.brain()
+        if head.stripped:
+            region = head.trimmed(foreground) if trims else foreground
+        else:
+            region = head.brain()
         if not region.any():
             raise InputError(f"{scan.name}: no brain was found. Give an MRI of a head, or a mask.")
         masked = MaskedScan.of(scan, region, "stripped" if head.stripped else "extracted", excluded)

@@ -35,7 +35,7 @@ def add_settings(parser: argparse.ArgumentParser, *only: str) -> None:
         if isinstance(default, bool):
             parser.add_argument(flag, action="store_true", help=text)
         elif option.name == "contrast":
-            parser.add_argument(flag, type=str.upper, choices=option.metadata["choices"], help=text)
+            parser.add_argument(flag, metavar="|".join(option.metadata["choices"]), help=text)
         elif default is None:
             parser.add_argument(flag, type=float, help=text)
         else:

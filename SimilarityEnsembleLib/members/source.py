@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from ..brain.survey import survey_scan
 from ..errors import InputError
 from ..hashing import content_hash
 from ..inputs.label_maps import LabelMapSource
@@ -83,9 +82,7 @@ class Source:
         return content_hash(self.image_hash(), self.labels.indices, mask, how, *optional)
 
     def features(self) -> Features:
-        survey = survey_scan(
-            self.scan, mask=self.mask, exclude=self.exclude, finds_brain=self.recipe.finds_brain
-        )
+        survey = self.recipe.survey(self.scan, self.mask, self.exclude)
         contrast = self.contrast
         if contrast is None and self.recipe.uses_atlas:
             distances = contrast_distances(survey.model.tissues.signature(), ())

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from ..brain.survey import survey_scan
 from ..errors import InputError
 from ..hashing import content_hash
 from ..inputs.scan import ImageSource, Scan, read_scan
@@ -97,8 +96,7 @@ class Ensemble(Pool):
             with stages("Reading the scan", 0.0):
                 scan = read_scan(source)
             with stages("Finding the mask", 0.1):
-                finds_brain = self.recipe.finds_brain
-                survey = survey_scan(scan, mask=mask, exclude=exclude, finds_brain=finds_brain)
+                survey = self.recipe.survey(scan, mask, exclude)
             features = Features(survey, settings.invert)
         with stages("Computing features", 0.3):
             contrast = settings.contrast or features.contrast

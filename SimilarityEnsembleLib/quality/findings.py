@@ -50,7 +50,7 @@ class Examination:
             "mass": region_ml(survey, places["mass"]),
             "enhancement": region_ml(survey, places["enhancement"]),
             "clipping": np.count_nonzero(places["clipping"]) / len(raw),
-            "missing": fit.missing,
+            "omission": survey.omitted(),
             "likeness": fit.likeness,
             "unevenness": float(volume.rows(model.tissues.log_field)[::5].std()),
         }

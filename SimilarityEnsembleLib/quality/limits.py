@@ -42,7 +42,7 @@ LIMITS = (
     Limit(
         "missing",
         0.04,
-        inf,
+        0.5,
         "About {missing:.0%} of the brain is missing, mostly at the {end}. Use a scan and a mask "
         "that hold all of it, or compare only with scans that were cut alike.",
     ),
@@ -52,6 +52,12 @@ LIMITS = (
         0.13,
         "The mask cuts into the brain: {exposure:.0%} of its surface is white matter. Give the "
         "whole head with no mask, or a mask that holds all of the cortex.",
+    ),
+    Limit(
+        "omission",
+        0.03,
+        0.12,
+        "The mask leaves out about {omission:.0%} of the brain. Correct it, or leave it out.",
     ),
     Limit(
         "surplus",

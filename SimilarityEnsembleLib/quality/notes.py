@@ -39,6 +39,8 @@ def scan_notes(features: Features, missing: float, end: str) -> Iterator[str]:
         yield THICK_SLICES.format(mm=mm, effect="3%" if mm < 5 else "6%")
     if features.survey.model.uneven_slices:
         yield "The brightness jumps between slices, and was evened out."
+    if features.invert:
+        yield "The intensities were inverted, so the contrast was not checked."
     if features.contrast in OTHER_CONTRASTS:
         yield f"{OTHER_CONTRASTS[features.contrast]} Compare only scans of one contrast."
 

@@ -14,12 +14,13 @@ def region_ml(survey: Survey, region: np.ndarray) -> float:
     return float(np.count_nonzero(region) * voxel_ml)
 
 
-def describe(survey: Survey, region: np.ndarray) -> str:
+def describe(survey: Survey, region: np.ndarray, has_sides: bool) -> str:
     """Such as "24 mL on the right, centred 31 mm above and 9 mm behind the brain's middle"."""
     affine = survey.model.placement.affine
     points = affine[:, :3] @ np.array(np.nonzero(region))[:, ::7] + affine[:, 3:]
     left = np.mean(points[2] > 0)
     side = "the left" if left > MOSTLY else "the right" if left < 1 - MOSTLY else "both sides"
+    side = side if has_sides else "a side that the header leaves in doubt"
     up, back, _ = points.mean(axis=1)
     return (
         f"{region_ml(survey, region):.0f} mL on {side}, centred {abs(up):.0f} mm "

@@ -55,7 +55,7 @@ class Judgement:
     quality: Quality
     notes: tuple[str, ...]
     suspect: np.ndarray | None
-    """Booleans on the input's grid, where the verdict points."""
+    """Booleans on the input's grid, where the first reason that has a place points."""
 
 
 class Judge:
@@ -93,7 +93,10 @@ class Judge:
         pool, masked = self._pool, self._survey.masked
         found = self._findings(weights, indices, volumes_ml)
         without_sulci = _weight_without_sulci(pool, weights) if pool.classes.cover_brain else 0.0
-        reasons = [*self._plain_reasons(without_sulci), *self._measured_reasons(found)]
+        reasons = [Reason(UNRELIABLE, f"{NO_BRAIN[0].upper()}{NO_BRAIN[1:]}.")]
+        if self._is_brain:
+            reasons = [*self._contrast_reasons(weights), *self._plain_reasons(without_sulci)]
+            reasons += self._measured_reasons(found)
         reasons.sort(key=lambda reason: -VERDICTS.index(reason.verdict))
         verdict = reasons[0].verdict if reasons else OK
         partial = any(reason.signal == "missing" for reason in reasons)
@@ -132,15 +135,12 @@ class Judge:
         return self._fit is None and self._pool.recipe.finds_brain and cut_off
 
     def _plain_reasons(self, without_sulci: float) -> Iterator[Reason]:
-        if not self._is_brain:
-            yield Reason(UNRELIABLE, f"{NO_BRAIN[0].upper()}{NO_BRAIN[1:]}.")
-        elif self._fit and self._fit.reversed_axes:
+        if self._fit and self._fit.reversed_axes:
             yield Reason(
                 CHECK,
                 f"The header seems to have {', and '.join(self._fit.reversed_axes)} reversed, so "
                 "left and right may be too. Convert the scan again, or correct its orientation.",
             )
-        yield from self._contrast_reasons()
         yield from (Reason(CHECK, doubt) for doubt in self._survey.masked.scan.grid.doubts)
         if self._is_cut_by_unknown_amount:
             cut = "The brain is cut off, so the volumes are of a part of it. Use a whole scan."
@@ -152,19 +152,19 @@ class Judge:
                 "calls only the ventricles CSF. Use members of one kind.",
             )
 
-    def _contrast_reasons(self) -> Iterator[Reason]:
-        used, members = self._features.contrast, self._pool.members
-        if not (self._fit and used and self._is_brain) or self._features.invert:
+    def _contrast_reasons(self, weights: np.ndarray) -> Iterator[Reason]:
+        if not (self._fit and (used := self._target.contrast)):
             return
+        members = self._pool.members
         distances = contrast_distances(self._survey.model.tissues.signature(), members)
-        nearest = min(distances, key=distances.__getitem__)
+        nearest = next(iter(distances))
         if nearest not in alike(used) and distances[used] > NEAR_TIE * distances[nearest]:
-            text = (
-                f"The scan was segmented as {used}, but looks like {nearest}. Check its contrast."
-            )
-            yield Reason(CHECK, text)
-        if all(member.contrasts and member.contrasts[0] not in alike(used) for member in members):
-            text = f"No member was trained on {used}. Add such members, or the starter."
+            verdict = UNRELIABLE if distances[used] > 2 * distances[nearest] else CHECK
+            text = f"The scan was segmented as {used}, but looks like {nearest}."
+            yield Reason(verdict, f"{text} Check its contrast.")
+        voters = [members[index].contrasts for index in np.flatnonzero(weights)]
+        if all(contrasts and contrasts[0] not in alike(used) for contrasts in voters):
+            text = f"No member in use was trained on {used}. Add such members, or the starter."
             yield Reason(UNRELIABLE, text)
 
     def _measured_reasons(self, found: Findings) -> Iterator[Reason]:
@@ -173,15 +173,16 @@ class Judge:
             if value is not None and (verdict := limit.verdict(value)) != OK:
                 words = {"end": self._fit.missing_end if self._fit else ""}
                 if "{place}" in limit.text:
-                    words["place"] = describe(self._survey, found.places[limit.signal])
+                    has_sides = self._fit is not None and not self._fit.reversed_axes
+                    words["place"] = describe(self._survey, found.places[limit.signal], has_sides)
                 yield Reason(verdict, limit.text.format_map(found.signals | words), limit.signal)
 
     def _suspect(self, reasons: list[Reason], found: Findings) -> np.ndarray | None:
         masked = self._survey.masked
-        places = [found.places[r.signal] for r in reasons if r.signal in found.places]
-        if not places:
+        place = next((found.places[r.signal] for r in reasons if r.signal in found.places), None)
+        if place is None:
             return None
-        region = (masked.volume.grid.to_input(np.any(places, axis=0)) > 0.5) & masked.mask
+        region = (masked.volume.grid.to_input(place) > 0.5) & masked.mask
         return region if region.any() else None
 
     def _notes(self, partial: bool, without_sulci: float) -> Iterator[str]:
@@ -193,7 +194,7 @@ class Judge:
         elif excluded_ml is not None:
             yield "Nothing was excluded: the region given is nowhere above 0.5 in the brain."
         yield from ensemble_notes(self._pool, without_sulci)
-        if self._fit and self._examination:
+        if self._fit and self._examination and self._is_brain:
             missing = 0.0 if partial else self._fit.missing
             yield from scan_notes(self._features, missing, self._fit.missing_end)
         yield from class_notes(self._pool)

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..brain.survey import Survey, survey_scan
 from ..errors import InputError
 from ..grid.masked_scan import MaskedScan
+from ..inputs.scan import ImageSource, Scan
 from ..options import DEFAULT_POWER
 from .brain_features import APPEARANCE, ATLAS
 from .paper_features import PAPER_FEATURES
@@ -38,6 +40,10 @@ class Recipe:
     """Whether scans are heads, to be stripped if they are not already."""
     uses_atlas: bool
     """Whether the atlas is fitted to the brain, and so can be asked how well it fits."""
+
+    def survey(self, scan: Scan, mask: ImageSource | None, exclude: ImageSource | None) -> Survey:
+        how = {"finds_brain": self.finds_brain, "trims": self.uses_atlas}
+        return survey_scan(scan, mask=mask, exclude=exclude, **how)
 
     def features_for(self, contrast: str | None) -> tuple[str, ...]:
         return self.features + (self.flair_features if contrast == "FLAIR" else ())

@@ -135,8 +135,11 @@ def test_a_folder_of_version_0_1_keeps_its_rows_and_columns(segment, place, tmp_
         assert segment(place("s0", "new.nii.gz"), "-o", out) == 0
         rows = table(out)
         assert list(rows) == [*before, "new"]
-        assert list(rows["first"]) == [*before["first"], "edited"]
-        assert all(rows[name] == before[name] | {"edited": "no"} for name in ("first", "broken"))
+        assert list(rows["first"]) == [*before["first"], "edited", "contrast"]
+        assert all(
+            rows[name] == before[name] | {"edited": "no", "contrast": ""}
+            for name in ("first", "broken")
+        )
         assert (rows["second"]["subject"], rows["second"]["edited"]) == ("p3", "yes")
     assert (out / "first_dseg.nii.gz").read_bytes() == files["first_dseg.nii.gz"]
 

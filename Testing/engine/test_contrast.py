@@ -38,8 +38,8 @@ def test_a_stated_contrast_wins_and_a_wrong_one_is_not_ok(the_starter, a_brain):
     result = the_starter.segment(a_brain, contrast="flair")
     assert result.contrast == result.summary()["settings"]["contrast"] == "FLAIR"
     assert share_of("FLAIR", result.weighting) == pytest.approx(1)
-    assert result.quality.verdict != "ok"
-    assert "looks like T1" in " ".join(result.quality.reasons)
+    assert result.quality.verdict == "unreliable"
+    assert "looks like T1" in result.quality.reasons[0]
 
 
 def test_a_contrast_cannot_be_unknown_or_come_late(the_starter, a_brain):

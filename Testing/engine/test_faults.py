@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from phantoms import changed
 
+from SimilarityEnsembleLib import InputError
 from SimilarityEnsembleLib.outputs.reports.slices import choose_slices
 from SimilarityEnsembleLib.quality.limits import LIMITS, VERDICTS
 from SimilarityEnsembleLib.quality.verdict import score_of
@@ -97,6 +98,12 @@ def test_a_loose_mask_wins_and_is_checked(the_starter, a_head, a_head_result):
     np.testing.assert_array_equal(voxels(result.mask), voxels(mask))
     assert "holds more than brain" in said(result)
     assert np.mean(voxels(a_head_result.mask)[voxels(result.suspect) > 0]) < 0.2
+
+
+def test_a_tight_mask_is_compared_with_the_brain_in_the_head(the_starter, a_head, a_head_result):
+    assert the_starter.segment(a_head, mask=a_head_result.mask).quality.verdict == "ok"
+    result = the_starter.segment(a_head, mask=sitk.BinaryErode(a_head_result.mask, (2, 2, 2)))
+    assert "The mask leaves out" in said(result)
 
 
 def test_a_clipped_scan_is_not_ok_or_is_refused(the_starter, a_brain):

@@ -106,7 +106,7 @@ class TeachSection:
             like=request.models,
             mask=(request.mask, request.mask_segment),
             invert=request.settings.invert,
-            contrast=nodes.summary.get("contrast"),
+            contrast=request.settings.contrast,
             name=self.name.text.strip(),
             study=self.study.text.strip(),
         )
