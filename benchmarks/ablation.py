@@ -28,7 +28,7 @@ from SimilarityEnsembleLib.threads import thread_map
 from SimilarityEnsembleLib.weighting.target import Target
 from SimilarityEnsembleLib.weighting.weigh import Labelled, weigh
 
-QUICK = replace(BRAIN, trees=8)
+QUICK = replace(BRAIN, flair_features=(), trees=8)
 PRIORS = [name for name in BRAIN.features if name.endswith("prior")]
 COORDINATES = [name for name in BRAIN.features if name.startswith("atlas")]
 NEIGHBOURS = ["smoothed intensity", "gradient", "local contrast", "mask density"]

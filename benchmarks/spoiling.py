@@ -113,7 +113,7 @@ class Fault:
 
 
 FAULTS = {
-    "tight strip": Fault(stripped, (-1.5, -2.5, -4), "exposure"),
+    "tight strip": Fault(stripped, (-1.5, -2.5, -4), "solid edge"),
     "loose mask": Fault(masked, (2, 4, 7), "surplus"),
     "tight mask": Fault(masked, (-1.5, -2.5, -4), "omission"),
     "cut top": Fault(cut_top, (0.12, 0.2, 0.3), "missing"),

@@ -1,6 +1,6 @@
 """Brain extraction: the atlas says roughly where the brain is, and networks say exactly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..grid.working_volume import WorkingVolume
 from ..inputs.scan import Scan
 from ..threads import thread_map
 from .atlas import VENTRICLES, bundled_atlas
+from .model import STEEP, ramp
 from .network import load_chains
 from .registration import Placement
 from .rim import RIM_FILES, STEP_MM, Rim
@@ -48,7 +49,21 @@ class Head:
         # Registration magnifies round-off. Whole levels make a scan and its rescaled copy equal.
         np.rint(volume.intensities / volume.intensities.max() * LEVELS, out=volume.intensities)
         placement = place_atlas_affinely(volume, volume.intensities, bundled_atlas(), stripped)
-        return cls(volume, placement, stripped)
+        head = cls(volume, placement, stripped)
+        return head if stripped else head._evened()._evened()
+
+    def _evened(self) -> "Head":
+        """Placed again without a steep field's ramp, which will have misled the search."""
+        brain, log_field = self._field
+        if brain.rows(log_field)[::7].std() <= STEEP:
+            return self
+        evened = self.volume.intensities * np.exp(-ramp(brain, log_field))
+        volume = replace(self.volume, intensities=evened)
+        return Head(volume, place_atlas_affinely(volume, evened, bundled_atlas(), False), False)
+
+    @cached_property
+    def _field(self) -> tuple[WorkingVolume, np.ndarray]:
+        return _bias(self.volume, self.placement)
 
     @classmethod
     def of(cls, scan: Scan, foreground: np.ndarray, excluded: np.ndarray | None = None) -> "Head":
@@ -66,7 +81,11 @@ class Head:
         return Lattice(self.volume, STEP_MM)
 
     def rim(self) -> Rim | None:
-        corrected = _corrected(self.volume, self.placement)
+        brain, log_field = self._field
+        within = brain.rows(log_field)  # far from the brain, the field is a guess
+        corrected = self.volume.intensities * np.exp(
+            -np.clip(log_field, within.min(), within.max())
+        )
         return Rim.of(self.lattice, corrected, self.placement, self.stripped)
 
     @cached_property
@@ -118,17 +137,15 @@ class Head:
         return Placement(np.column_stack([affine[:, :3], affine @ [*offset, 1]]))
 
 
-def _corrected(head: WorkingVolume, placement: Placement) -> np.ndarray:
-    """The head, divided by the bias field of the brain in it."""
+def _bias(head: WorkingVolume, placement: Placement) -> tuple[WorkingVolume, np.ndarray]:
+    """Where the atlas puts the brain, and the log bias field that is found there."""
     atlas, lattice = bundled_atlas(), Lattice(head, 6.0)
     priors = atlas.blurred.at(placement(lattice.centres(lattice.share >= 0)))
     inside = priors[:, VENTRICLES:].sum(axis=1).reshape(lattice.share.shape)
     brain = WorkingVolume(head.grid, head.intensities, (lattice.expand(inside) > 150) & head.mask)
     if len(brain.voxels) < 1000:
-        return head.intensities
-    log_field = fit_tissues(brain, head.intensities, atlas, placement, None, rough=True).log_field
-    within = brain.rows(log_field)  # far from the brain, the field is a guess
-    return head.intensities * np.exp(-np.clip(log_field, within.min(), within.max()))
+        return head, np.zeros_like(head.intensities)
+    return brain, fit_tissues(brain, head.intensities, atlas, placement, None, rough=True).log_field
 
 
 def _one_solid(probabilities: np.ndarray) -> np.ndarray:

@@ -38,7 +38,7 @@ def fit_brain(volume: WorkingVolume, placed: Placement | None) -> BrainModel:
     placement = settle_on_brain(signal, evened, atlas, start)
     tissues = fit_tissues(signal, evened, atlas, placement, axis, rough=True)
     if signal.rows(tissues.log_field)[::7].std() > STEEP:
-        evened = evened * np.exp(-_ramp(signal, tissues.log_field))
+        evened = evened * np.exp(-ramp(signal, tissues.log_field))
         placement = settle_on_brain(signal, evened, atlas, placement)
         tissues = fit_tissues(signal, evened, atlas, placement, axis, rough=True)
     corrected = evened * np.exp(-tissues.log_field)
@@ -48,7 +48,7 @@ def fit_brain(volume: WorkingVolume, placed: Placement | None) -> BrainModel:
     return BrainModel(signal, corrected, placement, tissues, axis is not None)
 
 
-def _ramp(volume: WorkingVolume, log_field: np.ndarray) -> np.ndarray:
+def ramp(volume: WorkingVolume, log_field: np.ndarray) -> np.ndarray:
     """The field's linear part. Cosines level off at the ends, and cannot follow a steep one."""
     voxels = volume.voxels[::31]
     places = np.column_stack([*np.unravel_index(voxels, log_field.shape), np.ones(len(voxels))])

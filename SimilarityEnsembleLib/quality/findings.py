@@ -7,6 +7,7 @@ import numpy as np
 from ..brain.survey import Survey
 from ..classes import CSF, GM, TISSUES, WM
 from ..grid.lattice import Lattice
+from ..grid.separable import smooth
 from ..recipes.brain_features import on_tissue_scale
 from .atlas_fit import AtlasFit
 from .masses import find_masses
@@ -54,6 +55,9 @@ class Examination:
             "likeness": fit.likeness,
             "unevenness": float(volume.rows(model.tissues.log_field)[::5].std()),
         }
+        if contrast in ("T1", "FLAIR"):  # on the others, the bone at a good edge looks like tissue
+            edge = volume.rows(smooth(volume.mask, 1.0, volume.grid.spacing_mm)) < 0.8
+            signals["solid edge"] = float(np.mean(self._scaled[edge] > -1.5)) if edge.any() else 0.0
         self._of_scan = Findings(signals, places)
 
     def of_tissues(self, tissues: np.ndarray) -> Findings:

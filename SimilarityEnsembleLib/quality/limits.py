@@ -1,7 +1,7 @@
 """When a signal raises an alarm, and what the user is then told to do.
 
-`python -m benchmarks.faults` fits the limits to scans spoiled by known amounts. A scan is worth a
-`check` from a change of 5% in GM or WM, and is `unreliable` from 15%.
+`python -m benchmarks.faults` fits several limits to scans spoiled by known amounts. A scan is
+worth a `check` from a change of 5% in GM or WM, and is `unreliable` from 15%.
 """
 
 from dataclasses import dataclass
@@ -48,28 +48,35 @@ LIMITS = (
     ),
     Limit(
         "exposure",
-        0.07,
-        0.13,
+        0.065,
+        0.09,
         "The mask cuts into the brain: {exposure:.0%} of its surface is white matter. Give the "
         "whole head with no mask, or a mask that holds all of the cortex.",
     ),
     Limit(
+        "solid edge",
+        0.55,
+        0.75,
+        "The brain was stripped too tightly: {solid edge:.0%} of its edge runs through tissue. "
+        "Give the whole head with no mask.",
+    ),
+    Limit(
         "omission",
-        0.03,
-        0.12,
+        0.022,
+        0.1,
         "The mask leaves out about {omission:.0%} of the brain. Correct it, or leave it out.",
     ),
     Limit(
         "surplus",
-        0.03,
-        0.12,
+        0.015,
+        0.05,
         "The mask holds more than brain, and that is {surplus:.0%} of the grey and white matter: "
         "{place}. Correct the mask, or leave it out.",
     ),
     Limit(
         "clipping",
-        0.1,
-        0.3,
+        0.09,
+        0.37,
         "{clipping:.0%} of the brain has the image's highest value, so it was clipped. Export the "
         "scan again without a window.",
     ),
@@ -82,8 +89,8 @@ LIMITS = (
     ),
     Limit(
         "grain",
-        1.2,
-        2.0,
+        1.1,
+        2.2,
         "The scan is too noisy to tell grey from white matter well. Use another of this visit.",
     ),
     Limit(

@@ -27,6 +27,8 @@ class Contrast:
     deep_cortex: float = 0.0
     """How far the cortex's deep layers, which hold iron and myelin, look like white matter."""
     thicknesses_mm: tuple[float, ...] = (1, 3, 1, 2, 4, 1.5, 5, 2.5)
+    lining: bool = False
+    """Whether fluid, dura and bone blur into a layer along the skull as bright as tissue."""
     routine: bool = False
     """A hospital's scan of a patient: axial slices with gaps, flow, fat, atrophy and lesions."""
 
@@ -93,7 +95,7 @@ CONTRASTS = {
         csf=(2.6, 3.8),
         cortex=(1.2, 1.45),
         lesion=(1.4, 2.2),
-        deep_cortex=0.35,
+        lining=True,
         impurity=(0.3, 0.7),
         thicknesses_mm=(*_ROUTINE_MM, 1, 2),
         routine=True,

@@ -158,6 +158,10 @@ def _signal(
         )
         myelin += np.minimum(rng.uniform(0.3, 1.2) * halo, 1) * (levels[M.LESION] - myelin)
         myelin += 0.12 * gap * random_field(shape, 8, rng)
+    if CONTRASTS[contrast].lining:
+        near = np.minimum(4 * smooth(np.isin(materials, (M.BONE, M.MARROW)), 2.8, MM), 1)
+        near *= np.clip(rng.uniform(0.7, 1) + 0.3 * random_field(shape, 15, rng), 0, 1)
+        rest += near * (rng.uniform(0.7, 1.3) - rest)
     if depth := CONTRASTS[contrast].deep_cortex:
         white = white + depth * np.clip(2 * smooth(white, 1, MM) - white, 0, tissue - white)
     signal = white * myelin + (tissue - white) * grey + (1 - tissue) * np.maximum(rest, 0)

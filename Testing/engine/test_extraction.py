@@ -87,6 +87,14 @@ def test_the_brain_is_found_inside_whatever_is_not_zero(the_starter, a_head, a_h
         assert result.volumes_ml[tissue] == pytest.approx(a_head_result.volumes_ml[tissue], 0.03)
 
 
+def test_a_steep_coil_does_not_cost_a_head_its_brain(a_head, a_head_result):
+    image = sitk.GetImageFromArray(
+        voxels(a_head) * np.geomspace(1, 9, a_head.GetSize()[1])[:, None]
+    )
+    image.CopyInformation(a_head)
+    assert dice(extracted(image), voxels(a_head_result.mask)) > 0.97
+
+
 def test_the_spinal_cord_of_a_stripped_scan_is_left_out(a_brain):
     image = sitk.ConstantPad(a_brain, (0, 0, 30), (0, 0, 0))
     z, y, x = np.argwhere(voxels(image) > 0)[0].tolist()
