@@ -82,7 +82,10 @@ def test_a_later_recipe_with_a_new_feature_pools_with_the_present_one(
         add_member(member, tmp_path)
     tune_power(tmp_path)
     pooled, (image, truth) = Ensemble.load(tmp_path), phantom(51)
-    assert sorted(member.recipe_version for member in pooled.members) == [1, 2]
+    assert sorted(member.recipe_version for member in pooled.members) == [
+        BRAIN.version,
+        later.version,
+    ]
     assert set(pooled.features) - set(pooled.shared_features) == {"squared", BRAIN.features[-1]}
     prepared = pooled.prepare(image)
     for similarity in ("bag", "divergence", "clustering", "uniform"):
