@@ -96,7 +96,8 @@ def report(cases: list[Case]) -> None:
                 used.unreliable,
             )
     groups = {name: [case for case in cases if case["fault"] == name] for name in FAULTS}
-    groups |= {"all fitted": fitted, "all left out": [c for c in cases if c not in fitted]}
+    for name, left_out in (("all in view", False), ("all left out", True)):
+        groups[name] = [case for case in cases if FAULTS[case["fault"]].is_left_out == left_out]
     print("not ok, of those with an error of up to 5%, 5 to 10%, and more")
     for name, group in groups.items():
         band = np.digitize([case["error"] for case in group], (CHECK_FROM, 2 * CHECK_FROM))

@@ -104,27 +104,76 @@ def coil(good: Good, ratio: float) -> Spoiled:
     return good.alone(good.voxels * ratio ** np.clip(good.along(1), -0.1, 1.1))
 
 
+def truncated(good: Good, mm: float) -> Spoiled:
+    """Too few lines of k-space from front to back, which blurs and rings."""
+    spectrum = np.fft.rfft(good.voxels, axis=1)
+    spectrum[:, np.fft.rfftfreq(good.mask.shape[1], good.spacing[1]) > 0.5 / mm] = 0
+    voxels = np.abs(np.fft.irfft(spectrum, good.mask.shape[1], axis=1))
+    return good.alone(voxels * (good.voxels > 0))
+
+
+def nodded(good: Good, mm: float) -> Spoiled:
+    """The head moves halfway through, and the two positions are averaged."""
+    steps = np.array([0.3, 0.75, 0.6]) * mm / good.spacing
+    return good.alone((good.voxels + ndimage.shift(good.voxels, steps, order=1)) / 2)
+
+
+def spiked(good: Good, share: float) -> Spoiled:
+    """A spike in k-space lays stripes over the image."""
+    y, x = (np.arange(good.mask.shape[axis]) * good.spacing[axis] for axis in (1, 2))
+    stripes = np.sin(0.7 * y[:, None] + 0.4 * x)
+    return good.alone(np.abs(good.voxels + share * good.level * stripes) * (good.voxels > 0))
+
+
+def metal(good: Good, reach: float) -> Spoiled:
+    """A void that spreads from behind the eyes. `reach` is a share of the brain's length."""
+    offsets = (good.along(axis) - centre for axis, centre in enumerate((0.3, 0.1, 0.5)))
+    distance = np.sqrt(sum(offset**2 for offset in offsets))
+    return good.alone(good.voxels * np.clip((distance / reach) ** 4, 0.02, 1))
+
+
+def gamma(good: Good, power: float) -> Spoiled:
+    """A viewer's curve, saved into the image."""
+    return good.alone((good.voxels / good.level) ** power)
+
+
+def cut_front(good: Good, share: float) -> Spoiled:
+    return good.image[:, int(np.sum(good.along(1) < share)) :], None
+
+
 @dataclass(frozen=True)
 class Fault:
     spoil: Callable[[Good, float], Spoiled]
     strengths: tuple[float, ...]
     signal: str | None = None
-    """The signal whose limits are fitted to it. None leaves the fault out of the fit."""
+    """The signal whose limits are fitted to it."""
+    seen: bool = False
+    """Whether the product was shaped with it in view, although no limit is fitted to it."""
+
+    @property
+    def is_left_out(self) -> bool:
+        return not (self.signal or self.seen)
 
 
 FAULTS = {
-    "tight strip": Fault(stripped, (-1.5, -2.5, -4), "solid edge"),
+    "tight strip": Fault(stripped, (-1.5, -2.5, -4), "cut"),
     "loose mask": Fault(masked, (2, 4, 7), "surplus"),
     "tight mask": Fault(masked, (-1.5, -2.5, -4), "omission"),
     "cut top": Fault(cut_top, (0.12, 0.2, 0.3), "missing"),
     "clipping": Fault(clipped, (92, 80, 60), "clipping"),
     "noise": Fault(noisy, (0.08, 0.15, 0.25), "grain"),
-    "loose strip": Fault(stripped, (5,)),
+    "shaved side": Fault(shaved_side, (3, 7), seen=True),
+    "blur": Fault(blurred, (1, 2), "blur"),
+    "dark band": Fault(dark_band, (0.2, 0.5), "banding"),
+    "cut base": Fault(cut_base, (0.1, 0.25), seen=True),
+    "loose strip": Fault(stripped, (5,), seen=True),
+    "coil": Fault(coil, (6,), seen=True),
     "shifted mask": Fault(shifted_mask, (4, 9)),
-    "cut base": Fault(cut_base, (0.1, 0.25)),
-    "shaved side": Fault(shaved_side, (3, 7)),
     "ghosts": Fault(ghosted, (0.2, 0.45)),
-    "blur": Fault(blurred, (1, 2)),
-    "dark band": Fault(dark_band, (0.2, 0.5)),
-    "coil": Fault(coil, (6,)),
+    "truncation": Fault(truncated, (5,)),
+    "nod": Fault(nodded, (4, 8)),
+    "spike": Fault(spiked, (0.3,)),
+    "metal": Fault(metal, (0.3, 0.45)),
+    "gamma": Fault(gamma, (0.5, 2)),
+    "cut front": Fault(cut_front, (0.25,)),
 }

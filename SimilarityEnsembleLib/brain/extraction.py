@@ -13,7 +13,7 @@ from ..grid.working_volume import WorkingVolume
 from ..inputs.scan import Scan
 from ..threads import thread_map
 from .atlas import VENTRICLES, bundled_atlas
-from .model import STEEP, ramp
+from .model import steep_ramp
 from .network import load_chains
 from .registration import Placement
 from .rim import RIM_FILES, STEP_MM, Rim
@@ -23,11 +23,12 @@ from .tissues import fit_tissues
 
 LEVELS = 1024
 # Levels of the brain's smoothed probability, from the cortex's surface to 5 mm beyond it.
-CORTEX_EDGE, STRIP_EDGE, EDGE, FAR, STRAY = 0.75, 0.55, 0.44, 0.08, 0.02
+CORTEX_EDGE, STRIP_EDGE, EDGE, FAR, STRAY = 0.75, 0.62, 0.44, 0.08, 0.02
 LOOSE_SHARE, MOST_SURPLUS = 0.02, 0.5  # of a region that is FAR
 STRAY_SHARE = 0.0012
 FORAMEN_MM = -82.0  # the height in the atlas
 HALO = 0.08  # of the median: the ringing that resampling leaves around a stripped brain
+FADED = 0.35  # of the median: about where such a brain ended before it was resampled
 SKULL_GAIN = 0.12  # nats by which the atlas fits better with its skull. Real heads gain 0.25
 
 
@@ -54,10 +55,9 @@ class Head:
 
     def _evened(self) -> "Head":
         """Placed again without a steep field's ramp, which will have misled the search."""
-        brain, log_field = self._field
-        if brain.rows(log_field)[::7].std() <= STEEP:
+        if (ramp := steep_ramp(*self._field)) is None:
             return self
-        evened = self.volume.intensities * np.exp(-ramp(brain, log_field))
+        evened = self.volume.intensities * np.exp(-ramp)
         volume = replace(self.volume, intensities=evened)
         return Head(volume, place_atlas_affinely(volume, evened, bundled_atlas(), False), False)
 
@@ -80,6 +80,7 @@ class Head:
     def lattice(self) -> Lattice:
         return Lattice(self.volume, STEP_MM)
 
+    @cached_property
     def rim(self) -> Rim | None:
         brain, log_field = self._field
         within = brain.rows(log_field)  # far from the brain, the field is a guess
@@ -92,8 +93,8 @@ class Head:
     def _closeness(self) -> np.ndarray:
         """On the working grid: 1 in the brain, and falling to 0 over a few millimetres."""
         lattice, closeness = self.lattice, np.zeros_like(self.lattice.share)
-        if rim := self.rim():
-            guesses = thread_map(rim.brain, load_chains(RIM_FILES[self.stripped]))
+        if rim := self.rim:
+            guesses = thread_map(rim.answer, load_chains(RIM_FILES[self.stripped]))
             closeness[rim.box] = _one_solid(np.mean(guesses, axis=0))
         if self.stripped:  # with no bone around it, the networks cannot tell where the cord begins
             cells = closeness > 0
@@ -107,22 +108,22 @@ class Head:
     def surplus(self) -> np.ndarray:
         """On the working grid: what a strip or a mask holds beside the brain.
 
-        A good strip is kept as it is. One with stray pieces, such as fat or the spinal cord, loses
-        only those. A loose one is cut back to the brain.
+        A good strip is kept as it is. One with a halo, or stray pieces such as fat or the spinal
+        cord, loses only those. A loose one is cut back to the brain.
         """
         volume = self.volume
         if self.placement.information < FAIR_FIT:
             return np.zeros_like(volume.mask)
         closeness = self._closeness
-        rows = volume.rows(closeness)
-        far, stray = np.mean(rows < FAR), np.mean(rows < STRAY)
-        if far > MOST_SURPLUS:
+        rows, values = volume.rows(closeness), volume.rows(volume.intensities)
+        if (far := np.mean(rows < FAR)) > MOST_SURPLUS:
             return np.zeros_like(volume.mask)
-        if far > LOOSE_SHARE:
-            level = np.median(volume.rows(volume.intensities)[::7])
-            halo = (volume.intensities < HALO * level) & (closeness < 0.9)
-            return volume.mask & ((closeness < STRIP_EDGE) | halo)
-        return volume.mask & (closeness < FAR) & (stray > STRAY_SHARE)
+        if far <= LOOSE_SHARE:
+            return volume.mask & (closeness < FAR) & (np.mean(rows < STRAY) > STRAY_SHARE)
+        level = np.median(values[::7])
+        loose = np.mean(rows[values > HALO * level] < FAR) > LOOSE_SHARE
+        dark = (volume.intensities < (HALO if loose else FADED) * level) & (closeness < 0.9)
+        return volume.mask & (dark | (closeness < (STRIP_EDGE if loose else FAR)))
 
     def trimmed(self, foreground: np.ndarray) -> np.ndarray:
         """A stripped scan's region, on the input's grid, without its surplus."""

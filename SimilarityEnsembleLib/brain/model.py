@@ -37,8 +37,8 @@ def fit_brain(volume: WorkingVolume, placed: Placement | None) -> BrainModel:
     start = placed or place_atlas_affinely(signal, evened, atlas, stripped=True)
     placement = settle_on_brain(signal, evened, atlas, start)
     tissues = fit_tissues(signal, evened, atlas, placement, axis, rough=True)
-    if signal.rows(tissues.log_field)[::7].std() > STEEP:
-        evened = evened * np.exp(-ramp(signal, tissues.log_field))
+    if (ramp := steep_ramp(signal, tissues.log_field)) is not None:
+        evened = evened * np.exp(-ramp)
         placement = settle_on_brain(signal, evened, atlas, placement)
         tissues = fit_tissues(signal, evened, atlas, placement, axis, rough=True)
     corrected = evened * np.exp(-tissues.log_field)
@@ -48,8 +48,10 @@ def fit_brain(volume: WorkingVolume, placed: Placement | None) -> BrainModel:
     return BrainModel(signal, corrected, placement, tissues, axis is not None)
 
 
-def ramp(volume: WorkingVolume, log_field: np.ndarray) -> np.ndarray:
-    """The field's linear part. Cosines level off at the ends, and cannot follow a steep one."""
+def steep_ramp(volume: WorkingVolume, log_field: np.ndarray) -> np.ndarray | None:
+    """The linear part of a field that is too steep for cosines, which level off at the ends."""
+    if volume.rows(log_field)[::7].std() <= STEEP:
+        return None
     voxels = volume.voxels[::31]
     places = np.column_stack([*np.unravel_index(voxels, log_field.shape), np.ones(len(voxels))])
     *slopes, offset = np.linalg.lstsq(places, log_field.take(voxels), rcond=None)[0]

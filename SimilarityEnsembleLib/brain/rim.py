@@ -4,7 +4,7 @@ Each cell sees the scan along the line that runs through it out of the brain. Ma
 as bright as cortex, but on that line they lie beyond a layer of fluid or bone.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -20,6 +20,8 @@ from .registration import Placement
 
 RIM_FILES = {False: ATLAS_FOLDER / "rim-of-head.npz", True: ATLAS_FOLDER / "rim-of-stripped.npz"}
 """By whether the scan is stripped."""
+LOSS_FILE = ATLAS_FOLDER / "loss-of-stripped.npz"
+MOST_LOST = 6  # cells of tissue beyond one on the outline, for which a probability of 1 stands
 STEP_MM = 2.0
 INSIDE_MM, OUTSIDE_MM = 16.0, 14.0  # the brain's surface lies this near to the atlas's
 COARSE_MM = 4.0
@@ -70,7 +72,8 @@ class Rim:
             return None
         (box,) = ndimage.find_objects((height < OUTSIDE_MM + 8).view(np.uint8))
         height, share = height[box], lattice.share[box]
-        image = lattice.shrink(intensities)[box]
+        # A strip's edge must keep its brightness, or cut white matter would look like cortex.
+        image = (lattice.mean if stripped else lattice.shrink)(intensities)[box]
         level = np.median(image[(height < 0) & (share > 0.5)])
         image = np.log(np.minimum(image / (level + np.float32(1e-9)), 5) + np.float32(0.25))
         share = ((share > 0) | (not stripped)).astype(np.float32)
@@ -113,6 +116,18 @@ class Rim:
         kept = {offset: lines[offset] for offset in (*GUESS_OFFSETS_MM, *NEAR_OFFSETS_MM)}
         return cls(box, tuple(mm), deep, cells, kept, np.array(inputs, np.float32), expected)
 
+    def outline(self, lattice: Lattice) -> "Rim":
+        """The cells on a strip's surface, of which other networks ask what was lost beyond them."""
+        kept = outline_of(lattice.share > 0)[self.box].take(self.cells)
+        return replace(
+            self,
+            deep=np.zeros_like(self.deep),
+            cells=self.cells[kept],
+            lines={offset: line[kept] for offset, line in self.lines.items()},
+            inputs=self.inputs[:, kept],
+            expected=np.zeros_like(self.expected),
+        )
+
     def context(self, guess: np.ndarray) -> np.ndarray:
         """(inputs, cells): how the pass before saw the surroundings of each cell."""
         near, wide = (smooth(guess, sigma, self.spacing_mm) for sigma in (2.5, 6.0))
@@ -123,16 +138,21 @@ class Rim:
         return np.array([*maps, wide.take(self.cells), shift.take(self.cells), overall])
 
     def improved(self, guess: np.ndarray, network: Network) -> np.ndarray:
-        """One pass: the probability of brain at every cell of the box."""
+        """One pass: a probability for every cell of the box."""
         better = self.deep.astype(np.float32)
         better.put(self.cells, network(np.vstack([self.inputs, self.context(guess)])))
         return better
 
-    def brain(self, chain: Chain) -> np.ndarray:
+    def answer(self, chain: Chain) -> np.ndarray:
         guess = self.expected
         for network in chain:
             guess = self.improved(guess, network)
         return guess
+
+
+def outline_of(region: np.ndarray) -> np.ndarray:
+    """Where the array ends, the scan was cut off and not stripped."""
+    return region & ~ndimage.binary_erosion(region, border_value=1)
 
 
 def _slopes(height: np.ndarray, spacing: np.ndarray) -> list[np.ndarray]:

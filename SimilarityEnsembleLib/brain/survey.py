@@ -11,6 +11,7 @@ from ..grid.masked_scan import MaskedScan
 from ..inputs.masks import read_mask
 from ..inputs.scan import ImageSource, Scan
 from ..threads import serial_blas
+from .cut import Cut
 from .extraction import CORTEX_EDGE, Head
 from .model import BrainModel, fit_brain
 from .registration import Placement
@@ -19,10 +20,12 @@ from .registration import Placement
 class Survey:
     """A scan's mask and, from the first time that it is asked for, the model of its brain."""
 
-    def __init__(self, masked: MaskedScan, placed: Placement | None = None) -> None:
-        """`placed` is where the atlas was found to lie, if finding the mask needed it."""
+    def __init__(
+        self, masked: MaskedScan, placed: Placement | None = None, cut: Cut | None = None
+    ) -> None:
+        """`placed` and `cut` are what the search for the mask has found already."""
         self.masked = masked
-        self._placed = placed
+        self._placed, self._cut = placed, cut
         self._model: BrainModel | None = None
         self._fitting = threading.Lock()
 
@@ -32,12 +35,15 @@ class Survey:
             self._model = self._model or fit_brain(self.masked.volume, self._placed)
             return self._model
 
-    def surplus(self) -> np.ndarray:
-        """On the working grid: what a mask that the user gave holds beside the brain."""
+    def misfit(self) -> tuple[np.ndarray, Cut | None]:
+        """What the user's mask holds beside the brain, on the working grid, and how it cuts.
+
+        A strip's surplus is gone already, and a brain that was found in a head has neither.
+        """
         if self.masked.mask_origin != "given":
-            return np.zeros_like(self.masked.volume.mask)
-        model = self.model
-        return Head(model.signal, replace(model.placement, warp=None), stripped=True).surplus()
+            return np.zeros_like(self.masked.volume.mask), self._cut
+        head = Head(self.model.signal, replace(self.model.placement, warp=None), stripped=True)
+        return head.surplus(), Cut.of(head.rim, head.lattice)
 
     def omitted(self) -> float:
         """The share of the brain in the scan that a mask which the user gave leaves out."""
@@ -77,4 +83,7 @@ def survey_scan(
         if not region.any():
             raise InputError(f"{scan.name}: no brain was found. Give an MRI of a head, or a mask.")
         masked = MaskedScan.of(scan, region, "stripped" if head.stripped else "extracted", excluded)
-        return Survey(masked, head.placement_on(masked.volume.grid))
+        grid, cut = masked.volume.grid, None
+        if head.stripped and trims:
+            cut = Cut.of(head.rim, head.lattice).moved(head.volume.grid.offset_in(grid))
+        return Survey(masked, head.placement_on(grid), cut)

@@ -6,6 +6,7 @@ brightness, one gain for each slice. Nothing assumes an order of the tissues' in
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -28,6 +29,8 @@ RANKS = 8
 RATIOS = (0.45, 0.7, 0.88, 1.12, 1.35, 1.7, 2.2)
 SIGNATURE_SIZE = 6 * RANKS
 LEAST_GAP = 0.12  # between grey and white matter, against that between fluid and the darker one
+FLUID_BEYOND = 2.5
+LIMIT = 6.0  # of the scaled intensity, so that a few bright vessels cannot rule a distance
 RIM, FLUID, GREY, DEEP, WHITE_MATTER = range(5)  # the atlas's parts from OUTER_CSF on
 
 
@@ -40,10 +43,7 @@ class TissueModel:
     priors: np.ndarray
     """(tissue parts, samples)."""
 
-    def spread(self) -> float:
-        """The standard deviation of the corrected intensities."""
-        return float(np.exp(self.samples, dtype=float).std())
-
+    @cached_property
     def signature(self) -> tuple[float, ...]:
         """For each tissue part, how its voxels are spread over the ranks of the intensities.
 
@@ -57,23 +57,49 @@ class TissueModel:
         counts = np.array([*by_part, np.bincount(ratios, minlength=RANKS)])
         return tuple((counts / counts.sum(axis=1, keepdims=True)).round(4).ravel().tolist())
 
-    def levels(self, contrast: str | None) -> tuple[float, float, float]:
-        """The corrected intensities of CSF, grey and white matter, where the atlas is surest."""
+    @cached_property
+    def _landmarks(self) -> list[float]:
+        """Much of the atlas's ventricles can lie on tissue, so fluid is read from one end. On
+        FLAIR, dark sulci drag the cortex's median as low as white matter, so it is too."""
         values = np.exp(self.samples)
 
-        def percentile(part: int, rank: float) -> float:
+        def percentiles(part: int, *ranks: float) -> list[float]:
             weights = self.priors[part] ** (2 if part == FLUID else 6)
-            return float(np.percentile(values, rank, weights=weights, method="inverted_cdf"))
+            return np.percentile(values, ranks, weights=weights, method="inverted_cdf").tolist()
 
-        grey, white = percentile(GREY, 50), percentile(WHITE_MATTER, 50)
-        # Much of the atlas's ventricles can lie on tissue, so fluid is read from one end. On
-        # FLAIR, dark sulci drag the cortex's median as low as white matter, so it is too.
-        dark, bright, pure = percentile(FLUID, 15), percentile(FLUID, 85), percentile(GREY, 80)
+        return (
+            percentiles(FLUID, 15, 85) + percentiles(GREY, 50, 80) + percentiles(WHITE_MATTER, 50)
+        )
+
+    def levels(self, contrast: str | None) -> tuple[float, float, float]:
+        """The corrected intensities of CSF, grey and white matter, where the atlas is surest."""
+        dark, bright, grey, pure, white = self._landmarks
         if contrast == "T1":
             return dark, grey, max(white, grey + LEAST_GAP * (grey - dark))
         if contrast == "FLAIR":
             return dark, max(pure, white + LEAST_GAP * (white - dark)), white
         return bright, grey if grey > white else max(pure, white), white
+
+    def scaled(self, corrected: np.ndarray, contrast: str | None) -> np.ndarray:
+        spread = float(np.exp(self.samples, dtype=float).std())
+        return on_tissue_scale(corrected, *self.levels(contrast), spread)
+
+
+def on_tissue_scale(
+    intensities: np.ndarray, fluid: float, grey: float, white: float, spread: float
+) -> np.ndarray:
+    """Grey and white matter at about -1 and 1, the darker first, and CSF 2.5 beyond the nearer.
+
+    Two straight pieces, because scanners differ in the two contrasts independently.
+    """
+    half_gap = abs(white - grey) / 2 + 0.03 * spread + 1e-30
+    middle = (grey + white) / 2
+    side = 1 if fluid > middle else -1
+    towards_fluid = (intensities - middle) * (side / half_gap)
+    # On PD scans CSF can be as bright as grey matter, and is then no measure of anything.
+    stretch = FLUID_BEYOND / max(abs(fluid - middle) / half_gap - 1, 2.0)
+    towards_fluid += (stretch - 1) * np.maximum(towards_fluid - 1, 0)
+    return side * np.clip(towards_fluid, -LIMIT, LIMIT, out=towards_fluid)
 
 
 def tissue_priors(parts: np.ndarray) -> np.ndarray:

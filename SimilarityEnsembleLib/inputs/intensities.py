@@ -7,6 +7,7 @@ import numpy as np
 from ..errors import InputError
 
 _WILD_RANGES = 2.0  # a voxel this many tissue ranges beyond the tissues is a fault of the file
+_RIPPLE = 0.03  # of bright tissue: what resampling leaves below 0 around a stripped brain
 _FEW = 1e-3  # of the voxels
 
 
@@ -30,8 +31,9 @@ def clean_intensities(voxels: np.ndarray, name: str) -> np.ndarray:
     floor, ceiling = dark - margin, bright + margin
     if lowest < floor:
         lowest = float(tissue[tissue >= floor].min())
+    rings = level == 0 > dark and np.median(tissue[tissue < 0]) > -_RIPPLE * bright
     del tissue
-    zero = _true_zero(values, level, lowest, dark)
+    zero = 0.0 if rings else _true_zero(values, level, lowest, dark)
 
     wild = np.isinf(values) | (head & ((values > ceiling) | (values < floor)))
     if np.count_nonzero(missing := np.isnan(values)) < _FEW * values.size:

@@ -48,6 +48,11 @@ def alike(contrast: str) -> tuple[str, ...]:
     return ("T2", "PD") if contrast in ("T2", "PD") else (contrast,)
 
 
+def suits(member: Member, contrast: str) -> bool:
+    """A member that names no contrast may suit any."""
+    return not member.contrasts or member.contrasts[0] in alike(contrast)
+
+
 def _by_contrast(members: Iterable[Signed]) -> dict[str, np.ndarray]:
     signatures = defaultdict(list)
     for contrasts, signature in members:

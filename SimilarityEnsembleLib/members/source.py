@@ -85,7 +85,7 @@ class Source:
         survey = self.recipe.survey(self.scan, self.mask, self.exclude)
         contrast = self.contrast
         if contrast is None and self.recipe.uses_atlas:
-            distances = contrast_distances(survey.model.tissues.signature(), ())
+            distances = contrast_distances(survey.model.tissues.signature, ())
             contrast, labelled = next(iter(distances)), self.labelled_contrast()
             if labelled and distances[labelled] < NEAR_TIE * distances[contrast]:
                 contrast = labelled

@@ -88,7 +88,7 @@ def fit_member(source: Source, features: Features) -> Member:
         recipe_version=recipe.version,
         features=names,
         contrasts=(contrast,) if contrast and not source.invert else (),  # inverted, it is another
-        signature=features.survey.model.tissues.signature() if recipe.uses_atlas else (),
+        signature=features.survey.model.tissues.signature if recipe.uses_atlas else (),
         classes=source.labels.classes,
         shares=_rounded(counts / len(masked.usable)),
         levels=_rounded(np.array(levels)),

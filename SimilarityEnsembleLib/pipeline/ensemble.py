@@ -102,7 +102,7 @@ class Ensemble(Pool):
             contrast = settings.contrast or features.contrast
             if contrast is None and self.recipe.uses_atlas:
                 contrast = recognised_contrast(
-                    features.survey.model.tissues.signature(), self.members
+                    features.survey.model.tissues.signature, self.members
                 )
             if contrast != features.contrast:
                 features = Features(features.survey, features.invert, contrast)

@@ -40,7 +40,7 @@ class PreparedScan:
         seconds: dict[str, float],
     ) -> None:
         self.pool, self.features, self.masked = pool, features, features.survey.masked
-        self.settings, self.seed = settings, settings.seed
+        self.settings = settings
         self._power, self._seconds = power, seconds
         self._targets: dict[int, Target] = {}
         self._judge = Judge(features, self.target(), settings.force)
@@ -139,12 +139,14 @@ class PreparedScan:
         """The sample that distances are measured on, by default of the recipe's size."""
         samples = samples or self.pool.recipe.target_samples
         if samples not in self._targets:
-            rows = self.pool.recipe.bag_rows(self.masked, samples, self.seed)
+            rows = self.pool.recipe.bag_rows(self.masked, samples, self.settings.seed)
             positions = self.masked.volume.positions(rows).T
             vectors = self.features.vectors(self.pool.features, rows)
             # An inverted scan is meant to pass for another contrast.
             contrast = None if self.features.invert else self.features.contrast
-            self._targets[samples] = Target(self.pool, vectors, positions, self.seed, contrast)
+            self._targets[samples] = Target(
+                self.pool, vectors, positions, self.settings.seed, contrast
+            )
         return self._targets[samples]
 
     @serial_blas()
@@ -196,7 +198,7 @@ class PreparedScan:
         checked = read_labels(source, masked.scan, classes=self.pool.classes)
         labels = masked.label_rows(checked.indices)
         count = self.pool.recipe.target_samples
-        rows = masked.sample(count, self.seed, np.flatnonzero(labels >= 0))
+        rows = masked.sample(count, self.settings.seed, np.flatnonzero(labels >= 0))
         if not len(rows):
             raise InputError(
                 f"{masked.scan.name}: no labelled voxel lies inside the mask. "

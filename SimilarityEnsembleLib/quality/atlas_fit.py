@@ -48,6 +48,6 @@ class AtlasFit:
 
 
 def _likeness(tissues: TissueModel) -> float:
-    by_part = np.reshape(tissues.signature(), (-1, RANKS))[:-1] + 1e-6
+    by_part = np.reshape(tissues.signature, (-1, RANKS))[:-1] + 1e-6
     shares = tissues.priors.sum(axis=1) / tissues.priors.sum()
     return float(shares @ (by_part * np.log(by_part / (shares @ by_part))).sum(axis=1))

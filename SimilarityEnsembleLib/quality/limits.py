@@ -54,11 +54,11 @@ LIMITS = (
         "whole head with no mask, or a mask that holds all of the cortex.",
     ),
     Limit(
-        "solid edge",
-        0.55,
-        0.75,
-        "The brain was stripped too tightly: {solid edge:.0%} of its edge runs through tissue. "
-        "Give the whole head with no mask.",
+        "cut",
+        0.035,
+        0.07,
+        "The strip or the mask seems to cut into the brain. It is worst over {place}. Look there, "
+        "and give the whole head with no mask.",
     ),
     Limit(
         "omission",
@@ -92,6 +92,20 @@ LIMITS = (
         1.1,
         2.2,
         "The scan is too noisy to tell grey from white matter well. Use another of this visit.",
+    ),
+    Limit(
+        "blur",
+        2.55,
+        inf,
+        "The scan is blurred, as by movement or smoothing, which thins or thickens the cortex. Use "
+        "it as it came from the scanner, or another of this visit.",
+    ),
+    Limit(
+        "banding",
+        0.22,
+        inf,
+        "A band across the brain is too dark or too bright: {place}. Look at it, and use another "
+        "scan of this visit.",
     ),
     Limit(
         "likeness",

@@ -15,7 +15,6 @@ from ..brain.tissues import tissue_priors
 from ..grid.lattice import Lattice
 from ..grid.separable import shrink
 from ..options import CONTRASTS
-from ..recipes.brain_features import on_tissue_scale
 from ..resources import ATLAS_FOLDER
 
 MASS_FILE = ATLAS_FOLDER / "masses.npz"
@@ -52,7 +51,7 @@ class Cells:
         blurred = tissue_priors(bundled_atlas().blurred.at(straight))
         inputs = [*priors, *blurred[1:], *placed[:2] / 50, np.abs(placed[2]) / 50]
         levels = model.tissues.levels(contrast)
-        looks = _looks(model, levels, lattice)
+        looks = _looks(model, contrast, lattice)
         inputs += [(look / np.maximum(lattice.share, 0.3))[inside] for look in looks[:-1]]
         for sigma in (4.0, 8.0, 14.0):
             density = lattice.smooth(lattice.share, sigma)
@@ -97,11 +96,11 @@ class Cells:
         return guess
 
 
-def _looks(model: BrainModel, levels: tuple[float, ...], lattice: Lattice) -> list[np.ndarray]:
+def _looks(model: BrainModel, contrast: str, lattice: Lattice) -> list[np.ndarray]:
     """Each cell's sums of brightness, of being like each tissue or like none, and of texture."""
-    fine, (fluid, grey, white) = Lattice(model.signal, FINE_MM), levels
+    fine, (_, grey, white) = Lattice(model.signal, FINE_MM), model.tissues.levels(contrast)
     image = np.where(fine.share > 0, fine.mean(model.corrected), np.float32(white))
-    scaled = on_tissue_scale(image, fluid, grey, white, model.tissues.spread())
+    scaled = model.tissues.scaled(image, contrast)
     logs = np.log(np.clip(image / np.float32(white), 0.2, 4))
     bumps = [np.clip(1 - np.abs(scaled - level) / 2, 0, 1) for level in (-1, 1)]
     ends = [np.clip((sign * scaled - 1.5) / 2, 0, 1) for sign in (-1, 1)]

@@ -9,7 +9,7 @@ MOSTLY = 0.8
 
 
 def region_ml(survey: Survey, region: np.ndarray) -> float:
-    """`region` holds booleans on the working grid."""
+    """`region` holds booleans on the working grid, or for its rows."""
     voxel_ml = abs(np.linalg.det(survey.masked.volume.grid.axes_mm)) / 1000
     return float(np.count_nonzero(region) * voxel_ml)
 

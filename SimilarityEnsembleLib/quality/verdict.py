@@ -10,7 +10,7 @@ from ..brain.search import FAIR_FIT
 from ..classes import CSF, TISSUES
 from ..errors import InputError
 from ..members.pool import Pool
-from ..members.recognition import NEAR_TIE, alike, contrast_distances
+from ..members.recognition import NEAR_TIE, alike, contrast_distances, suits
 from ..recipes.features import Features
 from ..threads import serial_blas
 from ..weighting.target import Target
@@ -82,7 +82,7 @@ class Judge:
     def _examination(self) -> Examination | None:
         # In another task, an unusual region may be the very thing to find.
         if self._fit and self._features.contrast and self._pool.classes.cover_brain:
-            return Examination(self._survey, self._features.contrast, self._fit)
+            return Examination(self._survey, self._features.contrast)
         return None
 
     @serial_blas()
@@ -114,7 +114,7 @@ class Judge:
         found = Findings(asdict(Signals.measure(self._target, weights)))
         missing = self._fit.missing if self._fit else 0.0
         if self._fit:
-            found.signals["missing"] = missing
+            found |= Findings({"missing": missing, "likeness": self._fit.likeness})
         if classes.cover_brain:
             found |= of_volumes(classes.tissues_ml(volumes_ml), missing)
             if self._is_cut_by_unknown_amount:
@@ -125,7 +125,7 @@ class Judge:
         elif classes.cover_brain:
             region = unfamiliar_region(self._features, self._pool, weights)
             found |= Findings(
-                {"unfamiliar": region_ml(self._survey, region)}, {"unfamiliar": region}
+                {"unfamiliar": region_ml(self._survey, region)}, {"unfamiliar": lambda: region}
             )
         return found
 
@@ -156,14 +156,13 @@ class Judge:
         if not (self._fit and (used := self._target.contrast)):
             return
         members = self._pool.members
-        distances = contrast_distances(self._survey.model.tissues.signature(), members)
+        distances = contrast_distances(self._survey.model.tissues.signature, members)
         nearest = next(iter(distances))
         if nearest not in alike(used) and distances[used] > NEAR_TIE * distances[nearest]:
             verdict = UNRELIABLE if distances[used] > 2 * distances[nearest] else CHECK
             text = f"The scan was segmented as {used}, but looks like {nearest}."
             yield Reason(verdict, f"{text} Check its contrast.")
-        voters = [members[index].contrasts for index in np.flatnonzero(weights)]
-        if all(contrasts and contrasts[0] not in alike(used) for contrasts in voters):
+        if not any(suits(members[index], used) for index in np.flatnonzero(weights)):
             text = f"No member in use was trained on {used}. Add such members, or the starter."
             yield Reason(UNRELIABLE, text)
 
@@ -174,7 +173,7 @@ class Judge:
                 words = {"end": self._fit.missing_end if self._fit else ""}
                 if "{place}" in limit.text:
                     has_sides = self._fit is not None and not self._fit.reversed_axes
-                    words["place"] = describe(self._survey, found.places[limit.signal], has_sides)
+                    words["place"] = describe(self._survey, found.places[limit.signal](), has_sides)
                 yield Reason(verdict, limit.text.format_map(found.signals | words), limit.signal)
 
     def _suspect(self, reasons: list[Reason], found: Findings) -> np.ndarray | None:
@@ -182,7 +181,7 @@ class Judge:
         place = next((found.places[r.signal] for r in reasons if r.signal in found.places), None)
         if place is None:
             return None
-        region = (masked.volume.grid.to_input(place) > 0.5) & masked.mask
+        region = (masked.volume.grid.to_input(place()) > 0.5) & masked.mask
         return region if region.any() else None
 
     def _notes(self, partial: bool, without_sulci: float) -> Iterator[str]:

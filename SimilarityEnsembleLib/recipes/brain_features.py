@@ -22,8 +22,6 @@ ATLAS = (
     *("rim prior", "ventricle prior", "cortex prior", "nuclei prior", "white matter prior"),
     *("atlas height", "atlas depth", "atlas distance from midline"),
 )
-FLUID_BEYOND = 2.5
-LIMIT = 6.0  # of the intensity, so that a few bright vessels cannot rule a distance
 POSITION_MM = 50.0
 
 
@@ -32,7 +30,7 @@ def appearance_maps(survey: Survey, invert: bool, contrast: str | None) -> np.nd
     spacing, (fluid, grey, white) = volume.grid.spacing_mm, model.tissues.levels(contrast)
     # Outside the mask lies CSF, so that a tight mask and a loose one give the same features.
     image = np.where(model.signal.mask, model.corrected, np.float32(fluid))
-    image = on_tissue_scale(image, fluid, grey, white, model.tissues.spread())
+    image = model.tissues.scaled(image, contrast)
     image *= sign
     values = np.empty((len(APPEARANCE), len(volume.voxels)), np.float32)
     values[0] = volume.rows(image)
@@ -43,23 +41,6 @@ def appearance_maps(survey: Survey, invert: bool, contrast: str | None) -> np.nd
     values[5] = contrast_code(fluid, grey, white) * sign
     values[6] = 0.3 * np.log(max(spacing))  # lets distances prefer members with such slices
     return values
-
-
-def on_tissue_scale(
-    intensities: np.ndarray, fluid: float, grey: float, white: float, spread: float
-) -> np.ndarray:
-    """Grey and white matter at about -1 and 1, the darker first, and CSF 2.5 beyond the nearer.
-
-    Two straight pieces, because scanners differ in the two contrasts independently.
-    """
-    half_gap = abs(white - grey) / 2 + 0.03 * spread + 1e-30
-    middle = (grey + white) / 2
-    side = 1 if fluid > middle else -1
-    towards_fluid = (intensities - middle) * (side / half_gap)
-    # On PD scans CSF can be as bright as grey matter, and is then no measure of anything.
-    stretch = FLUID_BEYOND / max(abs(fluid - middle) / half_gap - 1, 2.0)
-    towards_fluid += (stretch - 1) * np.maximum(towards_fluid - 1, 0)
-    return side * np.clip(towards_fluid, -LIMIT, LIMIT, out=towards_fluid)
 
 
 def contrast_code(fluid: float, grey: float, white: float) -> float:

@@ -7,9 +7,9 @@ But cortex borders on fluid, and stands out from the tissue near it.
 import numpy as np
 
 from ..brain.survey import Survey
+from ..brain.tissues import FLUID_BEYOND
 from ..grid.lattice import Lattice
 from ..grid.separable import smooth
-from .brain_features import FLUID_BEYOND, on_tissue_scale
 
 SURROUNDINGS = ("fluid within 1 mm", "fluid within 4 mm", "tissue contrast")
 STEP_MM = 2.0
@@ -18,8 +18,7 @@ STEP_MM = 2.0
 def surroundings_maps(survey: Survey, invert: bool, contrast: str | None) -> np.ndarray:
     volume, model = survey.masked.volume, survey.model
     (fluid, grey, white), spacing = model.tissues.levels(contrast), volume.grid.spacing_mm
-    intensities = volume.rows(model.corrected)
-    scaled = on_tissue_scale(intensities, fluid, grey, white, model.tissues.spread())
+    scaled = model.tissues.scaled(volume.rows(model.corrected), contrast)
     towards_fluid = scaled if fluid > (grey + white) / 2 else -scaled
     solid = np.clip((1 + FLUID_BEYOND - towards_fluid) / 2, 0, 1) * volume.rows(model.signal.mask)
     tissue, weighted = volume.paint(solid), volume.paint(solid * np.clip(scaled, -2, 2))

@@ -104,7 +104,6 @@ CONTRASTS = {
         _FLAIR,
         csf=(0.1, 0.4),
         cortex=(1.2, 1.5),
-        deep_cortex=0.35,
         impurity=(0.2, 0.55),
         lesion=(1.35, 1.9),
         iron=(0.3, 1.2),

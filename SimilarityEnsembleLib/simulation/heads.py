@@ -112,6 +112,8 @@ def acquired(
     widths, axis = [1.0, 1.0, 1.0], rng.choice(3, p=(0.76, 0.12, 0.12))
     widths[axis] = rng.choice([2, 2, 2, 3, 4, 5, 6, 7, 8]) / STEP_MM
     arrays = [shrink(one, widths) for one in arrays]
+    if rng.random() < 0.35:  # aligned with another scan, which mixes neighbouring slices
+        arrays[0] = smooth(arrays[0], rng.uniform(0.35, 0.65), MM)
     if widths[axis] > 1:  # stacks of slices end near the brain, on either side of its ends
         ends = np.flatnonzero(arrays[1].max(axis=tuple({0, 1, 2} - {axis})) > 0.5)[[0, -1]]
         cut = 40 if rng.random() < 0.2 else 15

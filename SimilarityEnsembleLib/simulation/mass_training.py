@@ -1,25 +1,23 @@
 """Teaching the networks that find a mass, on brains with tumours, infarcts, lesions or none."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from ..brain.network import Chain, Network
+from ..brain.network import Chain
 from ..brain.survey import survey_scan
 from ..grid.separable import smooth
 from ..inputs.scan import read_scan
 from ..options import SEQUENCE_NAMES
 from ..quality.masses import Cells
-from ..threads import thread_map
 from .anatomy import M
 from .contrasts import CONTRASTS
 from .heads import CELL, STEP_MM, CoarseAnatomy, acquired, field, head_signal
-from .learning import PASSES, fit_network
+from .learning import Samples, fit_chains
 
-BRAINS = 560
+BRAINS = 560  # for each pass
 CELLS = 1500  # from each brain, and up to a tenth as many again from its mass
 CHAINS = 4
 SEQUENCES = (*SEQUENCE_NAMES, "GAD", "TIRM", "TIRM", "TSE", "T2")
@@ -149,25 +147,15 @@ def example(anatomy: CoarseAnatomy, rng: np.random.Generator) -> Example:
     return cells, truth[cells.inside] > 0.5
 
 
-def examples(anatomies: Sequence[CoarseAnatomy]) -> list[Example]:
-    def one(index: int) -> Example:
-        return example(anatomies[index % len(anatomies)], np.random.default_rng([0, index]))
-
-    return thread_map(one, range(BRAINS))
-
-
-def fit_chain(brains: Sequence[Example], number: int) -> Chain:
-    chain: list[Network] = []
-    for seed in range(number * PASSES, (number + 1) * PASSES):
-        rng, inputs, truths = np.random.default_rng(seed), [], []
-        for cells, truth in brains:
-            more = rng.permutation(np.flatnonzero(truth))[: CELLS // 10]
-            picked = np.append(rng.integers(len(truth), size=CELLS), more)
-            inputs.append(cells.with_context(cells.probabilities(chain))[:, picked].T)
-            truths.append(truth[picked])
-        chain.append(fit_network(inputs, truths, seed))
-    return chain
+def _samples(brain: Example, chain: Chain, rng: np.random.Generator) -> Samples:
+    cells, truth = brain
+    more = rng.permutation(np.flatnonzero(truth))[: CELLS // 10]
+    picked = np.append(rng.integers(len(truth), size=CELLS), more)
+    return cells.with_context(cells.probabilities(chain))[:, picked].T, truth[picked]
 
 
 def train(anatomies: Sequence[CoarseAnatomy]) -> list[Chain]:
-    return thread_map(partial(fit_chain, examples(anatomies)), range(CHAINS))
+    def one(index: int) -> Example:
+        return example(anatomies[index % len(anatomies)], np.random.default_rng([0, index]))
+
+    return fit_chains(one, BRAINS, [_samples] * CHAINS)

@@ -11,8 +11,6 @@ from .contrasts import CONTRASTS, draw_levels
 from .shapes import MM, add_lesions, enlarge_ventricles, random_field, tissue_fractions, widen_sulci
 
 ROUTINE_GAP = 0.25  # noise and texture do not shrink with a faint contrast, so this stands for it
-WHITE_SHARE = 0.53  # of a voxel's tissue, from which it is labelled white matter
-TISSUE_SHARE = 0.515  # of a voxel, below which it is labelled CSF
 
 
 @dataclass(frozen=True)
@@ -65,14 +63,11 @@ def simulate_scan(
         return _slices(array, axis, thickness_mm, excited)
 
     outline = _brain_mask(materials, rng)
-    if (
-        stripped and not routine and rng.random() < 0.35
-    ):  # resampling a stripped scan fades its edge
+    if stripped and not routine and rng.random() < 0.35:  # resampling fades a strip's edge
         signal *= smooth(outline, 1.5, MM) ** rng.uniform(1, 2)
     mask = sliced(outline) > 0.5
     tissue, white = sliced(tissue), sliced(white)
-    least_tissue, least_white = (0.5, 0.5) if routine else (TISSUE_SHARE, WHITE_SHARE)
-    labels = np.where(tissue < least_tissue, 1, np.where(white > least_white * tissue, 3, 2))
+    labels = np.where(tissue < 0.5, 1, np.where(white > 0.5 * tissue, 3, 2))
 
     signal = sliced(smooth(signal, rng.choice([0, 0.4, 0.6, 0.9, 1.2][: 3 if routine else 5]), MM))
     gap = abs(np.median(signal[labels == 3]) - np.median(signal[labels == 2]))
@@ -127,9 +122,8 @@ def _signal(
 ) -> np.ndarray:
     """The noiseless image at 1 mm, with its bias field."""
     levels, shape = draw_levels(CONTRASTS[contrast], rng), materials.shape
-    if np.sum(materials == M.OUTER_CSF) < 0.02 * np.sum(
-        materials >= M.CORTEX
-    ):  # an aseg ends at the cortex
+    # An aseg ends at the cortex.
+    if np.sum(materials == M.OUTER_CSF) < 0.02 * np.sum(materials >= M.CORTEX):
         levels[M.AIR] = levels[M.OUTER_CSF]
     kinds = np.arange(len(M))
     gap = max(abs(1 - levels[M.CORTEX]), ROUTINE_GAP * CONTRASTS[contrast].routine)

@@ -10,7 +10,6 @@ import numpy as np
 from ..atomic import write_atomically
 from ..brain.atlas import ATLAS_FILE
 from ..brain.network import save_chains
-from ..brain.rim import RIM_FILES
 from ..members.file import member_bytes
 from ..members.folder import member_files, member_path
 from ..members.member import Member
@@ -33,8 +32,9 @@ SERIES = ((RESEARCH_SEQUENCES, 5), (ROUTINE_SEQUENCES, 3))  # with the scans of 
 
 def build_networks(label_maps: Sequence[Path]) -> None:
     anatomies = thread_map(lambda path: CoarseAnatomy.of(Anatomy.read(path)), label_maps)
-    for stripped, path in RIM_FILES.items():
-        save_chains(path, rim_training.train(anatomies, stripped))
+    for stripped in (False, True):
+        for path, chains in rim_training.train(anatomies, stripped).items():
+            save_chains(path, chains)
     save_chains(MASS_FILE, mass_training.train(anatomies))
 
 

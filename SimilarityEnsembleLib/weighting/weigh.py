@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..members.member import Member
 from ..members.pool import Pool
-from ..members.recognition import alike
+from ..members.recognition import suits
 from ..options import Settings
 from .equations import weights_from
 from .local import anchor_distances, anchor_shares
@@ -91,8 +91,7 @@ def _of_contrast(target: Target, enabled: np.ndarray) -> np.ndarray:
     """Without the members of other contrasts, unless there are no others."""
     if target.contrast is None:
         return enabled
-    wanted = alike(target.contrast)
-    fitting = enabled & [not m.contrasts or m.contrasts[0] in wanted for m in target.pool.members]
+    fitting = enabled & [suits(member, target.contrast) for member in target.pool.members]
     return fitting if fitting.any() else enabled
 
 

@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from SimilarityEnsembleLib.brain.slice_jumps import even_slices
 from SimilarityEnsembleLib.brain.survey import survey_scan
+from SimilarityEnsembleLib.brain.tissues import on_tissue_scale
 from SimilarityEnsembleLib.grid.derivatives import gradient_magnitude, laplacian
 from SimilarityEnsembleLib.grid.n4 import n4_corrected
 from SimilarityEnsembleLib.grid.sampling import draw
@@ -15,7 +16,6 @@ from SimilarityEnsembleLib.grid.separable import smooth
 from SimilarityEnsembleLib.grid.working_grid import WorkingGrid
 from SimilarityEnsembleLib.grid.working_volume import WorkingVolume
 from SimilarityEnsembleLib.inputs.scan import read_scan
-from SimilarityEnsembleLib.recipes.brain_features import on_tissue_scale
 from SimilarityEnsembleLib.recipes.paper_features import match_percentiles
 
 
