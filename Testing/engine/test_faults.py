@@ -92,6 +92,28 @@ def test_a_tight_strip_is_unreliable(the_starter, a_head, a_head_result):
     assert "cuts into the brain" in said(result)
 
 
+def test_a_strip_that_is_shaved_on_one_side_is_pointed_at(the_starter, a_brain, a_head_result):
+    mask, half = a_head_result.mask * 1, a_brain.GetSize()[0] // 2
+    mask[:half] = sitk.BinaryErode(mask, (3, 3, 3))[:half]
+    result = the_starter.segment(sitk.Mask(a_brain, mask))
+    assert tissue_ml(result) < 0.93 * tissue_ml(a_head_result)
+    assert "seems to cut into the brain" in said(result)
+    assert np.mean(np.nonzero(voxels(result.suspect))[2] < half) > 0.9
+
+
+def test_a_blurred_scan_is_not_ok(the_starter, a_head):
+    assert "blurred" in said(the_starter.segment(sitk.SmoothingRecursiveGaussian(a_head, 2.5)))
+
+
+def test_a_dark_band_is_pointed_at(the_starter, a_brain):
+    image = a_brain * 1
+    image[:, 40:52] *= 0.55
+    result = the_starter.segment(image)
+    assert "A band across the brain" in said(result)
+    assert result.quality.signals["banding"] > 0.3
+    assert voxels(result.suspect)[:, 40:52].sum() > 0.5 * voxels(result.suspect).sum()
+
+
 def test_a_loose_mask_wins_and_is_checked(the_starter, a_head, a_head_result):
     mask = sitk.BinaryDilate(a_head_result.mask, (3, 3, 3))
     result = the_starter.segment(a_head, mask=mask)

@@ -36,6 +36,12 @@ def test_a_small_glioma_is_pointed_at(segment, shared_data):
     )
 
 
+def test_a_t2_that_was_stripped_too_tightly_is_not_ok(the_starter, shared_data):
+    image = sitk.ReadImage(shared_data / "clinic" / "ljubljana07_T2.nii.gz")
+    image = sitk.BinShrink(sitk.Mask(image, sitk.BinaryErode(image > 0, (3, 3, 3))), (1, 1, 3))
+    assert "cut into the brain" in " ".join(the_starter.segment(image).quality.reasons)
+
+
 def test_a_patchy_infarct_is_not_ok(segment):
     assert "on the left" in " ".join(segment("stroke1_T2").quality.reasons)
 

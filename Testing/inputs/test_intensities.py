@@ -41,6 +41,11 @@ def test_a_few_negative_voxels_from_ringing_shift_nothing():
     assert np.array_equal(clean_intensities(ringing, "a")[4:], HEAD[4:])
 
 
+def test_a_halo_of_ringing_around_a_stripped_brain_shifts_nothing():
+    halo = np.pad(np.random.default_rng(2).normal(0, 3, (18, 18, 18)), 1) * (HEAD == 0)
+    assert np.array_equal(clean_intensities(HEAD + halo, "a")[HEAD > 0], HEAD[HEAD > 0])
+
+
 def test_a_wild_voxel_takes_its_neighbours_value():
     head = HEAD.copy()
     head[9:12, 9:12, 9:12] = 50
