@@ -23,7 +23,7 @@ from .tissues import fit_tissues
 
 LEVELS = 1024
 # Levels of the brain's smoothed probability, from the cortex's surface to 5 mm beyond it.
-CORTEX_EDGE, STRIP_EDGE, EDGE, FAR, STRAY = 0.75, 0.62, 0.44, 0.08, 0.02
+CORTEX_EDGE, STRIP_EDGE, EDGE, FAR, STRAY = 0.75, 0.57, 0.44, 0.08, 0.02
 LOOSE_SHARE, MOST_SURPLUS = 0.02, 0.5  # of a region that is FAR
 STRAY_SHARE = 0.0012
 FORAMEN_MM = -82.0  # the height in the atlas

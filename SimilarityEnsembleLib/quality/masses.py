@@ -21,6 +21,7 @@ MASS_FILE = ATLAS_FOLDER / "masses.npz"
 FINE_MM, STEP_MM = 2.0, 4.0
 SURE, LIKELY = 0.6, 0.4  # a mass is a likely region with a sure core
 LEAST_CORE_ML = 4.0
+ECHO = 1.3
 TERRITORY_MM, ONE_SIDED = 14.0, 0.125  # ordinary scans, with many lesions too, stay under 0.1
 
 
@@ -36,6 +37,8 @@ class Cells:
     """(inputs, cells inside)."""
     wet: np.ndarray
     """How much of each cell holds more water than tissue does, without being fluid."""
+    oddness: np.ndarray
+    """How far each cell's log brightness is from what the atlas expects there."""
 
     @classmethod
     def of(cls, model: BrainModel, contrast: str) -> "Cells":
@@ -64,7 +67,11 @@ class Cells:
         of_scan += [np.log(max(*lattice.volume.grid.spacing_mm, FINE_MM))]
         of_scan += [look.sum() / lattice.share.sum() for look in looks[1:]]
         inputs += [np.full(len(twins), value) for value in of_scan]
-        return cls(lattice, inside, twins, np.array(inputs, np.float32), looks[-2])
+        fluid, grey, white = np.log(np.clip(np.divide(levels, levels[2]), 0.2, 4))
+        expected = np.array([fluid, fluid, grey, (grey + white) / 2, white]) @ priors
+        oddness = np.zeros_like(lattice.share)
+        oddness[inside] = np.abs(looks[0][inside] - expected * lattice.share[inside])
+        return cls(lattice, inside, twins, np.array(inputs, np.float32), looks[-2], oddness)
 
     def painted(self, values: np.ndarray) -> np.ndarray:
         cells = np.zeros(self.inside.shape, np.float32)
@@ -76,6 +83,14 @@ class Cells:
         maps = [self.lattice.smooth(self.painted(guess), sigma) for sigma in (3.0, 7.0, 14.0)]
         context = [*(one[self.inside] for one in maps), *(one.take(self.twins) for one in maps[1:])]
         return np.vstack([self.inputs, *context])
+
+    def without_echoes(self, chance: np.ndarray) -> np.ndarray:
+        """The healthy side differs from a mass as much as the mass differs from it, and so can be
+        marked too. Of two such mirror images, the one that is more like the atlas is cleared."""
+        oddness = self.lattice.smooth(self.oddness, 7.0)
+        marked = ndimage.maximum_filter(chance, 5) > SURE
+        echo = marked.take(self.twins) & (oddness.take(self.twins) > ECHO * oddness[self.inside])
+        return chance * (1 - self.painted(echo))
 
     def one_sided(self) -> np.ndarray:
         """A wide region that is wetter than its mirror image.
@@ -117,7 +132,7 @@ def find_masses(model: BrainModel, contrast: str) -> np.ndarray:
     """Booleans on the working grid."""
     cells = Cells.of(model, contrast)
     guesses = [cells.probabilities(chain) for chain in load_chains(MASS_FILE)]
-    chance, lattice = cells.painted(np.mean(guesses, axis=0)), cells.lattice
+    chance, lattice = cells.without_echoes(cells.painted(np.mean(guesses, axis=0))), cells.lattice
     pieces, _ = ndimage.label(chance > LIKELY)
     cell_ml = np.prod(lattice.widths * lattice.volume.grid.spacing_mm) / 1000
     cores_ml = np.bincount(pieces.ravel(), chance.ravel() > SURE) * cell_ml
