@@ -25,7 +25,7 @@ LEVELS = 1024
 # Levels of the brain's smoothed probability, from the cortex's surface to 5 mm beyond it.
 CORTEX_EDGE, STRIP_EDGE, EDGE, FAR, STRAY = 0.75, 0.57, 0.44, 0.08, 0.02
 LOOSE_SHARE, MOST_SURPLUS = 0.02, 0.5  # of a region that is FAR
-STRAY_SHARE = 0.0012
+STRAY_SHARE, HALO_SHARE = 0.0012, 0.025
 FORAMEN_MM = -82.0  # the height in the atlas
 HALO = 0.08  # of the median: the ringing that resampling leaves around a stripped brain
 FADED = 0.35  # of the median: about where such a brain ended before it was resampled
@@ -50,8 +50,7 @@ class Head:
         # Registration magnifies round-off. Whole levels make a scan and its rescaled copy equal.
         np.rint(volume.intensities / volume.intensities.max() * LEVELS, out=volume.intensities)
         placement = place_atlas_affinely(volume, volume.intensities, bundled_atlas(), stripped)
-        head = cls(volume, placement, stripped)
-        return head if stripped else head._evened()._evened()
+        return cls(volume, placement, stripped)._evened()._evened()
 
     def _evened(self) -> "Head":
         """Placed again without a steep field's ramp, which will have misled the search."""
@@ -59,7 +58,8 @@ class Head:
             return self
         evened = self.volume.intensities * np.exp(-ramp)
         volume = replace(self.volume, intensities=evened)
-        return Head(volume, place_atlas_affinely(volume, evened, bundled_atlas(), False), False)
+        placement = place_atlas_affinely(volume, evened, bundled_atlas(), self.stripped)
+        return Head(volume, placement, self.stripped)
 
     @cached_property
     def _field(self) -> tuple[WorkingVolume, np.ndarray]:
@@ -116,14 +116,17 @@ class Head:
             return np.zeros_like(volume.mask)
         closeness = self._closeness
         rows, values = volume.rows(closeness), volume.rows(volume.intensities)
-        if (far := np.mean(rows < FAR)) > MOST_SURPLUS:
+        if np.mean(rows < FAR) > MOST_SURPLUS:
             return np.zeros_like(volume.mask)
-        if far <= LOOSE_SHARE:
-            return volume.mask & (closeness < FAR) & (np.mean(rows < STRAY) > STRAY_SHARE)
         level = np.median(values[::7])
-        loose = np.mean(rows[values > HALO * level] < FAR) > LOOSE_SHARE
-        dark = (volume.intensities < (HALO if loose else FADED) * level) & (closeness < 0.9)
-        return volume.mask & (dark | (closeness < (STRIP_EDGE if loose else FAR)))
+        faint, outer = values < HALO * level, closeness < 0.9
+        if np.mean(rows[~faint] < FAR) > LOOSE_SHARE:
+            surplus = (closeness < STRIP_EDGE) | outer & (volume.intensities < HALO * level)
+        elif np.mean(faint & volume.rows(outer)) > HALO_SHARE:
+            surplus = (closeness < FAR) | outer & (volume.intensities < FADED * level)
+        else:
+            surplus = (closeness < FAR) & (np.mean(rows < STRAY) > STRAY_SHARE)
+        return volume.mask & surplus
 
     def trimmed(self, foreground: np.ndarray) -> np.ndarray:
         """A stripped scan's region, on the input's grid, without its surplus."""

@@ -12,7 +12,7 @@ from ..inputs.masks import read_mask
 from ..inputs.scan import ImageSource, Scan
 from ..threads import serial_blas
 from .cut import Cut
-from .extraction import CORTEX_EDGE, Head
+from .extraction import CORTEX_EDGE, LOOSE_SHARE, Head
 from .model import BrainModel, fit_brain
 from .registration import Placement
 
@@ -40,10 +40,11 @@ class Survey:
 
         A strip's surplus is gone already, and a brain that was found in a head has neither.
         """
-        if self.masked.mask_origin != "given":
-            return np.zeros_like(self.masked.volume.mask), self._cut
+        origin, nothing = self.masked.mask_origin, np.zeros_like(self.masked.volume.mask)
+        if self._cut or origin == "extracted":
+            return nothing, self._cut
         head = Head(self.model.signal, replace(self.model.placement, warp=None), stripped=True)
-        return head.surplus(), Cut.of(head.rim, head.lattice)
+        return head.surplus() if origin == "given" else nothing, Cut.of(head.rim, head.lattice)
 
     def omitted(self) -> float:
         """The share of the brain in the scan that a mask which the user gave leaves out."""
@@ -84,6 +85,7 @@ def survey_scan(
             raise InputError(f"{scan.name}: no brain was found. Give an MRI of a head, or a mask.")
         masked = MaskedScan.of(scan, region, "stripped" if head.stripped else "extracted", excluded)
         grid, cut = masked.volume.grid, None
-        if head.stripped and trims:
+        # A strip that was cut back has another outline, which is judged later.
+        if head.stripped and trims and region.sum() > (1 - LOOSE_SHARE) * foreground.sum():
             cut = Cut.of(head.rim, head.lattice).moved(head.volume.grid.offset_in(grid))
         return Survey(masked, head.placement_on(grid), cut)

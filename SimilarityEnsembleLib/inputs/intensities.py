@@ -8,6 +8,7 @@ from ..errors import InputError
 
 _WILD_RANGES = 2.0  # a voxel this many tissue ranges beyond the tissues is a fault of the file
 _RIPPLE = 0.03  # of bright tissue: what resampling leaves below 0 around a stripped brain
+_STILL = 1e-3  # of the same
 _FEW = 1e-3  # of the voxels
 
 
@@ -31,15 +32,15 @@ def clean_intensities(voxels: np.ndarray, name: str) -> np.ndarray:
     floor, ceiling = dark - margin, bright + margin
     if lowest < floor:
         lowest = float(tissue[tissue >= floor].min())
-    rings = level == 0 > dark and np.median(tissue[tissue < 0]) > -_RIPPLE * bright
+    rings = dark < 0 == np.nan_to_num(level) and np.median(tissue[tissue < 0]) > -_RIPPLE * bright
     del tissue
     zero = 0.0 if rings else _true_zero(values, level, lowest, dark)
 
     wild = np.isinf(values) | (head & ((values > ceiling) | (values < floor)))
     if np.count_nonzero(missing := np.isnan(values)) < _FEW * values.size:
         wild |= missing
-    if zero == 0:
-        head &= values != 0
+    if zero == 0:  # a spline's ripples never quite end
+        head &= np.abs(values) > (_STILL * bright if rings else 0)
     np.clip(values, floor, ceiling, out=values)
     values -= zero
     values[head & (values <= 0)] = 1e-4 * (ceiling - zero)  # dark, yet not background

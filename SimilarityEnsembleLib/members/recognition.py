@@ -26,9 +26,7 @@ def contrast_distances(signature: Sequence[float], members: Iterable[Member]) ->
 
     The starter's members stand in for the contrasts that these lack.
     """
-    known = _by_contrast((member.contrasts, member.signature) for member in members)
-    if len(known) < len(CONTRASTS):
-        known = _bundled() | known
+    known = _known(members)
     own = np.sqrt(signature)
     weights = np.repeat(HISTOGRAM_WEIGHTS, RANKS) / (2 * sum(HISTOGRAM_WEIGHTS))
     # Hellinger's distance, as a weighted root mean square over the histograms.
@@ -39,8 +37,24 @@ def contrast_distances(signature: Sequence[float], members: Iterable[Member]) ->
     return dict(sorted(found.items(), key=lambda pair: pair[1]))
 
 
-def recognised_contrast(signature: Sequence[float], members: Iterable[Member]) -> str:
-    return next(iter(contrast_distances(signature, members)))
+def recognised_contrast(signature: Sequence[float], members: Sequence[Member]) -> str:
+    """The nearest one. T2 and PD differ only in how much of the brain is far above its median."""
+    known, own = _known(members), _tails(np.array([signature]))
+    candidates = [
+        c for c in alike(next(iter(contrast_distances(signature, members)))) if c in known
+    ]
+    return min(candidates, key=lambda c: np.abs(_tails(known[c] ** 2) - own).sum(axis=1).min())
+
+
+def _tails(signatures: np.ndarray) -> np.ndarray:
+    """The roots of the shares of voxels beyond each of the highest ratios."""
+    return np.sqrt(signatures[:, : -RANKS // 2 - 1 : -1].cumsum(axis=1))
+
+
+def _known(members: Iterable[Member]) -> dict[str, np.ndarray]:
+    """For each contrast, the roots of its members' signatures."""
+    known = _by_contrast((member.contrasts, member.signature) for member in members)
+    return known if len(known) == len(CONTRASTS) else _bundled() | known
 
 
 def alike(contrast: str) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from ..recipes.features import Features
 from ..recipes.recipe import Recipe, recipe_named
 from .contrast import labelled_contrast
 from .file import MAX_TEXT
-from .recognition import NEAR_TIE, contrast_distances
+from .recognition import NEAR_TIE, contrast_distances, recognised_contrast
 
 
 @dataclass(frozen=True)
@@ -85,8 +85,11 @@ class Source:
         survey = self.recipe.survey(self.scan, self.mask, self.exclude)
         contrast = self.contrast
         if contrast is None and self.recipe.uses_atlas:
-            distances = contrast_distances(survey.model.tissues.signature, ())
-            contrast, labelled = next(iter(distances)), self.labelled_contrast()
+            signature, labelled = survey.model.tissues.signature, self.labelled_contrast()
+            contrast, distances = (
+                recognised_contrast(signature, ()),
+                contrast_distances(signature, ()),
+            )
             if labelled and distances[labelled] < NEAR_TIE * distances[contrast]:
                 contrast = labelled
         return Features(survey, self.invert, contrast)

@@ -17,7 +17,7 @@ class Limit:
     unreliable: float
     """If it is the lower of the two, low values are the bad ones."""
     text: str
-    """It may name any signal, and the `place` of this one."""
+    """It may name any signal, and the `place` or the `side` of this one."""
 
     def verdict(self, value: float) -> str:
         sign = 1 if self.unreliable >= self.check else -1
@@ -47,18 +47,18 @@ LIMITS = (
         "that hold all of it, or compare only with scans that were cut alike.",
     ),
     Limit(
+        "cut",
+        0.035,
+        0.05,
+        "The strip or the mask seems to cut into the brain on {side}. Look at the suspect region, "
+        "and give the whole head with no mask.",
+    ),
+    Limit(
         "exposure",
         0.065,
         0.09,
-        "The mask cuts into the brain: {exposure:.0%} of its surface is white matter. Give the "
-        "whole head with no mask, or a mask that holds all of the cortex.",
-    ),
-    Limit(
-        "cut",
-        0.035,
-        0.07,
-        "The strip or the mask seems to cut into the brain. It is worst over {place}. Look there, "
-        "and give the whole head with no mask.",
+        "{exposure:.0%} of the brain's surface is labelled white matter, as when a mask cuts into "
+        "the brain. Look at the labels there, and check the mask.",
     ),
     Limit(
         "omission",
@@ -95,17 +95,17 @@ LIMITS = (
     ),
     Limit(
         "blur",
-        2.55,
+        2.65,
         inf,
         "The scan is blurred, as by movement or smoothing, which thins or thickens the cortex. Use "
         "it as it came from the scanner, or another of this visit.",
     ),
     Limit(
         "banding",
-        0.22,
-        inf,
-        "A band across the brain is too dark or too bright: {place}. Look at it, and use another "
-        "scan of this visit.",
+        0.3,
+        0.5,
+        "A band across the brain is too dark or too bright. Look at the suspect region, and use "
+        "another scan of this visit.",
     ),
     Limit(
         "likeness",

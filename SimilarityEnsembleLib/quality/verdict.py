@@ -171,9 +171,9 @@ class Judge:
             value = found.signals.get(limit.signal)
             if value is not None and (verdict := limit.verdict(value)) != OK:
                 words = {"end": self._fit.missing_end if self._fit else ""}
-                if "{place}" in limit.text:
+                if "{place}" in limit.text or "{side}" in limit.text:
                     has_sides = self._fit is not None and not self._fit.reversed_axes
-                    words["place"] = describe(self._survey, found.places[limit.signal](), has_sides)
+                    words |= describe(self._survey, found.places[limit.signal](), has_sides)
                 yield Reason(verdict, limit.text.format_map(found.signals | words), limit.signal)
 
     def _suspect(self, reasons: list[Reason], found: Findings) -> np.ndarray | None:

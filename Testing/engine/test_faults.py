@@ -101,6 +101,18 @@ def test_a_strip_that_is_shaved_on_one_side_is_pointed_at(the_starter, a_brain, 
     assert np.mean(np.nonzero(voxels(result.suspect))[2] < half) > 0.9
 
 
+@pytest.mark.parametrize(("eroded", "is_ok"), [(0, True), (3, False)])
+def test_a_splines_ripples_hide_neither_the_strip_nor_its_cut(
+    the_starter, a_brain, a_head_result, eroded, is_ok
+):
+    strip = sitk.Mask(a_brain, sitk.BinaryErode(a_head_result.mask, (eroded,) * 3))
+    turn = sitk.Euler3DTransform((0, 18, 10), 0.1, 0.05, 0.08)
+    result = the_starter.segment(sitk.Resample(strip, turn, sitk.sitkBSpline))
+    assert result.mask_origin == "stripped"
+    assert (result.quality.verdict == "ok") == is_ok
+    assert ("seems to cut into" not in said(result)) == is_ok
+
+
 def test_a_blurred_scan_is_not_ok(the_starter, a_head):
     assert "blurred" in said(the_starter.segment(sitk.SmoothingRecursiveGaussian(a_head, 2.5)))
 

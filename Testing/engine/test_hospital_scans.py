@@ -42,6 +42,14 @@ def test_a_t2_that_was_stripped_too_tightly_is_not_ok(the_starter, shared_data):
     assert "cut into the brain" in " ".join(the_starter.segment(image).quality.reasons)
 
 
+def test_excluding_a_glioma_by_its_outline_clears_the_alarm(the_starter, shared_data):
+    scan, mass = (
+        sitk.ReadImage(shared_data / "clinic" / f"glioma1_{name}.nii.gz")[::2, ::2, ::2]
+        for name in ("FLAIR", "mass")
+    )
+    assert the_starter.segment(scan, exclude=mass > 0).quality.signals["mass"] == 0
+
+
 def test_a_patchy_infarct_is_not_ok(segment):
     assert "on the left" in " ".join(segment("stroke1_T2").quality.reasons)
 
