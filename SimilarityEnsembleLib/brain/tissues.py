@@ -19,6 +19,8 @@ from .registration import Placement
 from .slice_jumps import along
 
 SAMPLES = 40_000
+# Few samples lie in the ventricles. With the 40,000 of the fit, chance moves GM by nearly 1%.
+LEVEL_SAMPLES = 240_000
 ROUNDS = 12
 WAVES = 5  # cosines along each axis
 # The field may bend in proportion to its own strength. In an evenly lit scan, a supple field
@@ -81,8 +83,11 @@ class TissueModel:
         return bright, grey if grey > white else max(pure, white), white
 
     def scaled(self, corrected: np.ndarray, contrast: str | None) -> np.ndarray:
-        spread = float(np.exp(self.samples, dtype=float).std())
-        return on_tissue_scale(corrected, *self.levels(contrast), spread)
+        return on_tissue_scale(corrected, *self.levels(contrast), self._spread)
+
+    @cached_property
+    def _spread(self) -> float:
+        return float(np.exp(self.samples, dtype=float).std())
 
 
 def on_tissue_scale(
@@ -118,11 +123,14 @@ def fit_tissues(
     rough: bool = False,
 ) -> TissueModel:
     shape = volume.mask.shape
-    voxels = np.sort(volume.voxels[draw(volume.voxels, SAMPLES // 4 if rough else SAMPLES)])
-    indices = np.array(np.unravel_index(voxels, shape))
-    priors = tissue_priors(atlas.sharp.at(placement(indices))) + np.float32(0.004)
-    values = intensities.take(voxels)
-    logs = np.log(np.maximum(values, 0.02 * values.mean() + 1e-30))
+
+    def sample(count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        voxels = np.sort(volume.voxels[draw(volume.voxels, count)])
+        indices, values = np.array(np.unravel_index(voxels, shape)), intensities.take(voxels)
+        priors = tissue_priors(atlas.sharp.at(placement(indices))) + np.float32(0.004)
+        return indices, priors, np.log(np.maximum(values, 0.02 * values.mean() + 1e-30))
+
+    indices, priors, logs = sample(SAMPLES // 4 if rough else SAMPLES)
 
     waves = np.array([w for w in product(range(WAVES), repeat=3) if sum(w) <= WAVES]).T
     cosines = [_cosines(size) for size in shape]
@@ -158,6 +166,9 @@ def fit_tissues(
     cube = np.zeros((WAVES,) * 3)
     cube[tuple(waves)] = amounts
     log_field = apply_matrices(cube, cosines) + along(slice_axis or 0, gains)
+    if not rough:
+        indices, priors, logs = sample(LEVEL_SAMPLES)
+        corrected = logs - log_field[tuple(indices)]
     return TissueModel(log_field, corrected, priors)
 
 

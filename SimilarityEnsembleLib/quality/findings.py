@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-from scipy import ndimage
 
 from ..brain.survey import Survey
 from ..classes import CSF, GM, TISSUES, WM
@@ -44,7 +43,7 @@ class Examination:
         raw, corrected = volume.rows(volume.intensities), volume.rows(model.corrected)
         self._scaled = model.tissues.scaled(corrected, contrast)
         in_use = volume.paint(usable) > 0
-        mass = _not_excluded(find_masses(model, contrast), in_use)
+        mass = find_masses(model, contrast, in_use)
         band = Band.of(model, contrast, in_use & ~mass)
         bright = (contrast == "T1") & usable & (density > DEEP) & (corrected > 1.35 * white)
         clipped = raw >= 0.998 * np.percentile(raw[::5], 99.9)
@@ -95,15 +94,6 @@ class Examination:
             lattice.smooth(lattice.shrink(volume.paint(rows)), 6.0) for rows in (bare, self._shell)
         )
         return volume.paint(self._shell) * lattice.expand(near > 0.3 * shell) > 0.5
-
-
-def _not_excluded(masses: np.ndarray, in_use: np.ndarray) -> np.ndarray:
-    """A mass that the user has mostly excluded is dealt with, though a rim of it is left."""
-    if in_use[masses].all():
-        return masses
-    pieces, _ = ndimage.label(masses)
-    left = np.bincount(pieces[masses], in_use[masses] - 0.5) > 0
-    return masses & in_use & left[pieces]
 
 
 def of_volumes(tissues_ml: dict[str, float], missing: float) -> Findings:

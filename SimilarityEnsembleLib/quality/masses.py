@@ -92,6 +92,12 @@ class Cells:
         echo = marked.take(self.twins) & (oddness.take(self.twins) > ECHO * oddness[self.inside])
         return chance * (1 - self.painted(echo))
 
+    def not_excluded(self, masses: np.ndarray, excluded: np.ndarray) -> np.ndarray:
+        """Without the pieces that lie mostly in the excluded region, or in its mirror image."""
+        dealt_with = np.maximum(excluded, self.painted(excluded.take(self.twins)))
+        pieces, _ = ndimage.label(masses)
+        return masses & (np.bincount(pieces.ravel(), dealt_with.ravel() - 0.5) < 0)[pieces]
+
     def one_sided(self) -> np.ndarray:
         """A wide region that is wetter than its mirror image.
 
@@ -128,8 +134,8 @@ def _looks(model: BrainModel, contrast: str, lattice: Lattice) -> list[np.ndarra
     return [shrink(one * fine.share, widths)[box] for one in (logs, *bumps, *ends, wet, texture)]
 
 
-def find_masses(model: BrainModel, contrast: str) -> np.ndarray:
-    """Booleans on the working grid."""
+def find_masses(model: BrainModel, contrast: str, in_use: np.ndarray) -> np.ndarray:
+    """Booleans on the working grid, as is `in_use`: what the user has not excluded."""
     cells = Cells.of(model, contrast)
     guesses = [cells.probabilities(chain) for chain in load_chains(MASS_FILE)]
     chance, lattice = cells.without_echoes(cells.painted(np.mean(guesses, axis=0))), cells.lattice
@@ -139,6 +145,7 @@ def find_masses(model: BrainModel, contrast: str) -> np.ndarray:
     masses = (cores_ml > LEAST_CORE_ML)[pieces]
     if not masses.any() and contrast != "PD":  # where fluid is too like cortex
         masses = cells.one_sided()
+    masses = cells.not_excluded(masses, lattice.shrink(model.signal.mask & ~in_use))
     if not masses.any():
         return np.zeros_like(model.signal.mask)
-    return (lattice.expand(masses) > 0.5) & model.signal.mask
+    return (lattice.expand(masses) > 0.5) & model.signal.mask & in_use
