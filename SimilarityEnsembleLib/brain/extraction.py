@@ -23,7 +23,8 @@ from .tissues import fit_tissues
 
 LEVELS = 1024
 # Levels of the brain's smoothed probability, from the cortex's surface to 5 mm beyond it.
-CORTEX_EDGE, STRIP_EDGE, EDGE, FAR, STRAY = 0.75, 0.57, 0.44, 0.08, 0.02
+CORTEX_EDGE, STRIP_EDGE, EDGE, FAR, STRAY = 0.75, 0.7, 0.44, 0.08, 0.02
+FALL = 0.2  # of that probability in a millimetre, at the edge
 LOOSE_SHARE, MOST_SURPLUS = 0.02, 0.5  # of a region that is FAR
 STRAY_SHARE, HALO_SHARE = 0.0012, 0.025
 FORAMEN_MM = -82.0  # the height in the atlas
@@ -121,7 +122,9 @@ class Head:
         level = np.median(values[::7])
         faint, outer = values < HALO * level, closeness < 0.9
         if np.mean(rows[~faint] < FAR) > LOOSE_SHARE:
-            surplus = (closeness < STRIP_EDGE) | outer & (volume.intensities < HALO * level)
+            # A voxel stays if any of it reaches into the brain.
+            edge = max(STRIP_EDGE - FALL * min(volume.grid.spacing_mm) / 2, EDGE)
+            surplus = (closeness < edge) | outer & (volume.intensities < HALO * level)
         elif np.mean(faint & volume.rows(outer)) > HALO_SHARE:
             surplus = (closeness < FAR) | outer & (volume.intensities < FADED * level)
         else:
