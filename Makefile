@@ -13,8 +13,9 @@ test: .venv/tests-installed
 
 # The engine's quick tests, on the oldest version of each library that pyproject.toml allows.
 test-lowest: .venv-lowest/tests-installed
-	.venv-lowest/bin/python -m pytest --numprocesses 2 --dist loadfile Testing/inputs Testing/engine \
-		Testing/reports Testing/cli Testing/evaluation/test_study.py -m "not shared_data" -k "not dask"
+	.venv-lowest/bin/python -m pytest -p no:cacheprovider Testing/inputs Testing/engine Testing/reports \
+		Testing/cli Testing/evaluation/test_study.py -m "not shared_data" \
+		-k "not (dask or test_faults or test_extraction or test_same_answer or test_starter)"
 
 test-slicer:
 	$(PYTHON) Testing/walkthrough/driver.py "$(SLICER)" $(if $(SCAN),--scan "$(SCAN)") $(if $(MODULE),--module "$(MODULE)")

@@ -12,6 +12,7 @@ from .network import load_chains
 from .rim import LOSS_FILE, MOST_LOST, Rim
 
 PATCH_MM = 6.0
+COARSEST_MM = 3.0  # within slices. The networks have seen nothing coarser than 2 mm
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Cut:
 
     @classmethod
     def of(cls, rim: Rim | None, lattice: Lattice) -> "Cut":
-        outline = rim and rim.outline(lattice)
+        is_fine = min(lattice.volume.grid.spacing_mm) <= COARSEST_MM
+        outline = rim.outline(lattice) if rim and is_fine else None
         if not (outline and len(outline.cells)):
             return cls(0.0, np.empty((3, 0)))
         lost, on_outline = np.zeros((2, *lattice.share.shape), np.float32)
