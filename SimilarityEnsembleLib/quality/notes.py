@@ -11,9 +11,9 @@ NOTED_MISSING = 0.01
 # Measured with the starter. docs/benchmarks.md has the method.
 THICK_SLICES = "Slices of {mm:.1f} mm blur the cortex, which moves GM or WM by about {effect}."
 OTHER_CONTRASTS = {
-    "T2": "On T2, GM differs from the same visit's T1 by about 4%, and by up to 12%.",
+    "T2": "On T2, GM differs from the same visit's T1 by about 3%, and by up to 11%.",
     "PD": "On PD, CSF can be as bright as GM, and is then found only in part.",
-    "FLAIR": "On FLAIR, GM differs from the same visit's T1 by about 6%, and by up to 20%.",
+    "FLAIR": "On FLAIR, GM differs from the same visit's T1 by about 5%, and by up to 18%.",
 }
 
 
