@@ -36,7 +36,7 @@ def scan_notes(features: Features, missing: float, end: str) -> Iterator[str]:
     if missing >= NOTED_MISSING:
         yield f"About {missing:.0%} of the brain is missing, mostly at the {end}."
     if (mm := max(features.survey.masked.volume.grid.spacing_mm)) > THICK_MM:
-        yield THICK_SLICES.format(mm=mm, effect="2%" if mm < 5 else "6%")
+        yield THICK_SLICES.format(mm=mm, effect="2%" if mm < 5 else "7%")
     if features.survey.model.uneven_slices:
         yield "The brightness jumps between slices, and was evened out."
     if features.invert:
