@@ -1,9 +1,11 @@
 """The atlas, the bias field and the tissues' intensities, fitted inside a brain mask."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from ..grid.lattice import Lattice
 from ..grid.working_volume import WorkingVolume
 from .atlas import bundled_atlas
 from .registration import Placement
@@ -11,6 +13,7 @@ from .search import place_atlas_affinely, refine_placement, settle_on_brain
 from .slice_jumps import along, even_slices
 from .tissues import TissueModel, fit_tissues
 
+COARSE_MM = 4.0
 STEEP = 0.25  # standard deviation of the log field. Ordinary coils stay under 0.15
 
 
@@ -23,6 +26,10 @@ class BrainModel:
     placement: Placement
     tissues: TissueModel
     uneven_slices: bool
+
+    @cached_property
+    def coarse(self) -> Lattice:
+        return Lattice(self.signal, COARSE_MM)
 
 
 def fit_brain(volume: WorkingVolume, placed: Placement | None) -> BrainModel:

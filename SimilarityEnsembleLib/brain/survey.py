@@ -15,6 +15,7 @@ from .cut import Cut
 from .extraction import CORTEX_EDGE, LOOSE_SHARE, Head
 from .model import BrainModel, fit_brain
 from .registration import Placement
+from .stripped import is_stripped
 
 
 class Survey:
@@ -76,6 +77,8 @@ def survey_scan(
         foreground = sitk.GetArrayViewFromImage(scan.image) > 0
         if not finds_brain:
             return Survey(MaskedScan.of(scan, foreground, "non-zero", excluded))
+        if not trims and is_stripped(scan, foreground):
+            return Survey(MaskedScan.of(scan, foreground, "stripped", excluded))
         head = Head.of(scan, foreground, excluded)
         if head.stripped:
             region = head.trimmed(foreground) if trims else foreground

@@ -107,6 +107,11 @@ def on_tissue_scale(
     return side * np.clip(towards_fluid, -LIMIT, LIMIT, out=towards_fluid)
 
 
+def part_levels(fluid: float, grey: float, white: float) -> np.ndarray:
+    """The brightness to expect in each tissue part."""
+    return np.array([fluid, fluid, grey, (grey + white) / 2, white])
+
+
 def tissue_priors(parts: np.ndarray) -> np.ndarray:
     """Atlas values (n, parts) as (tissue parts, n). What else a mask holds is taken for its rim."""
     priors = np.ascontiguousarray(parts[:, OUTER_CSF:].T) / np.float32(255)

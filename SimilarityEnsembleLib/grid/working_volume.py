@@ -36,6 +36,12 @@ class WorkingVolume:
         """The same voxels in an array that has one more layer on every side."""
         return np.flatnonzero(np.pad(self.mask, 1))
 
+    @property
+    def strides(self) -> np.ndarray:
+        """What one voxel along each axis adds to a flat index."""
+        _, height, width = self.mask.shape
+        return np.array([height * width, width, 1])
+
     def rows(self, array: np.ndarray) -> np.ndarray:
         """An array's values at the mask's voxels."""
         return array.take(self.voxels)

@@ -32,7 +32,8 @@ def clean_intensities(voxels: np.ndarray, name: str) -> np.ndarray:
     floor, ceiling = dark - margin, bright + margin
     if lowest < floor:
         lowest = float(tissue[tissue >= floor].min())
-    rings = dark < 0 == np.nan_to_num(level) and np.median(tissue[tissue < 0]) > -_RIPPLE * bright
+    has_no_offset = level == 0 or np.isnan(level)  # ripples can leave no constant background
+    rings = has_no_offset and dark < 0 and np.median(tissue[tissue < 0]) > -_RIPPLE * bright
     del tissue
     zero = 0.0 if rings else _true_zero(values, level, lowest, dark)
 

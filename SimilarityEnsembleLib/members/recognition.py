@@ -26,7 +26,24 @@ def contrast_distances(signature: Sequence[float], members: Iterable[Member]) ->
 
     The starter's members stand in for the contrasts that these lack.
     """
-    known = _known(members)
+    return _distances(signature, _known(members))
+
+
+def recognised_contrast(
+    signature: Sequence[float], members: Sequence[Member], expected: str | None = None
+) -> str:
+    """The nearest one, unless `expected` is nearly as near.
+
+    T2 and PD differ only in how much of the brain is far above its median.
+    """
+    known, own = _known(members), _tails(np.array([signature]))
+    distances = _distances(signature, known)
+    candidates = [c for c in alike(next(iter(distances))) if c in known]
+    best = min(candidates, key=lambda c: np.abs(_tails(known[c] ** 2) - own).sum(axis=1).min())
+    return expected if expected and distances[expected] < NEAR_TIE * distances[best] else best
+
+
+def _distances(signature: Sequence[float], known: dict[str, np.ndarray]) -> dict[str, float]:
     own = np.sqrt(signature)
     weights = np.repeat(HISTOGRAM_WEIGHTS, RANKS) / (2 * sum(HISTOGRAM_WEIGHTS))
     # Hellinger's distance, as a weighted root mean square over the histograms.
@@ -35,15 +52,6 @@ def contrast_distances(signature: Sequence[float], members: Iterable[Member]) ->
         for c, rows in known.items()
     }
     return dict(sorted(found.items(), key=lambda pair: pair[1]))
-
-
-def recognised_contrast(signature: Sequence[float], members: Sequence[Member]) -> str:
-    """The nearest one. T2 and PD differ only in how much of the brain is far above its median."""
-    known, own = _known(members), _tails(np.array([signature]))
-    candidates = [
-        c for c in alike(next(iter(contrast_distances(signature, members)))) if c in known
-    ]
-    return min(candidates, key=lambda c: np.abs(_tails(known[c] ** 2) - own).sum(axis=1).min())
 
 
 def _tails(signatures: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from ..recipes.features import Features
 from ..recipes.recipe import Recipe, recipe_named
 from .contrast import labelled_contrast
 from .file import MAX_TEXT
-from .recognition import NEAR_TIE, contrast_distances, recognised_contrast
+from .recognition import recognised_contrast
 
 
 @dataclass(frozen=True)
@@ -85,13 +85,8 @@ class Source:
         survey = self.recipe.survey(self.scan, self.mask, self.exclude)
         contrast = self.contrast
         if contrast is None and self.recipe.uses_atlas:
-            signature, labelled = survey.model.tissues.signature, self.labelled_contrast()
-            contrast, distances = (
-                recognised_contrast(signature, ()),
-                contrast_distances(signature, ()),
-            )
-            if labelled and distances[labelled] < NEAR_TIE * distances[contrast]:
-                contrast = labelled
+            signature = survey.model.tissues.signature
+            contrast = recognised_contrast(signature, (), self.labelled_contrast())
         return Features(survey, self.invert, contrast)
 
     def labelled_contrast(self) -> str | None:

@@ -7,11 +7,10 @@ from scipy import ndimage
 
 from ..brain.atlas import bundled_atlas
 from ..brain.model import BrainModel
-from ..brain.tissues import GREY, tissue_priors
+from ..brain.tissues import GREY, part_levels, tissue_priors
 from ..grid.lattice import Lattice
 from ..grid.working_volume import WorkingVolume
 
-PLANE_MM = 4.0
 THICK = 1.6  # times the finest spacing: blur along such an axis is only the slices' thickness
 
 
@@ -20,7 +19,7 @@ def grain(volume: WorkingVolume, scaled: np.ndarray, rows: np.ndarray) -> float:
     if not len(rows):
         return 0.0
     image, voxels = volume.paint(scaled), volume.voxels[rows]
-    step = np.array(image.strides)[np.argmin(volume.grid.spacing_mm)] // image.itemsize
+    step = volume.strides[np.argmin(volume.grid.spacing_mm)]
     return float(np.median(np.abs(image.take(voxels + 2 * step, mode="clip") - scaled[rows])))
 
 
@@ -38,7 +37,7 @@ def blur(model: BrainModel, voxels: np.ndarray) -> float:
         before, after = (image.take(voxels + side * step, mode="clip") for side in (-1, 1))
         return float(np.mean((before + after - 2 * image.take(voxels)) ** 2, dtype=float)) + 1e-30
 
-    for mm, stride in zip(spacing, np.array(image.strides) // image.itemsize, strict=True):
+    for mm, stride in zip(spacing, model.signal.strides, strict=True):
         if mm <= THICK * min(spacing):
             near, far = max(round(2 / mm), 1), max(round(4 / mm), 2)
             powers.append(np.log(bend(far * stride) / bend(near * stride)) / np.log(far / near))
@@ -57,14 +56,11 @@ class Band:
     @classmethod
     def of(cls, model: BrainModel, contrast: str, usable: np.ndarray) -> "Band":
         """`usable` holds booleans on the working grid."""
-        lattice, (fluid, grey, white) = (
-            Lattice(model.signal, PLANE_MM),
-            model.tissues.levels(contrast),
-        )
+        lattice, (fluid, grey, white) = model.coarse, model.tissues.levels(contrast)
         inside = lattice.shrink(usable & model.signal.mask) > 0.9
         priors = tissue_priors(bundled_atlas().sharp.at(model.placement(lattice.centres(inside))))
         solid = priors[GREY:].sum(axis=0) > 0.85
-        expected = np.array([grey, (grey + white) / 2, white]) @ priors[GREY:, solid]
+        expected = part_levels(fluid, grey, white)[GREY:] @ priors[GREY:, solid]
         found = lattice.mean(model.corrected)[inside][solid] * priors[GREY:, solid].sum(axis=0)
         excess, best = np.log(found / expected), cls(0.0, lattice, np.zeros_like(inside))
         rank = 25 if fluid > white else 75  # the side that has no fluid in it

@@ -47,7 +47,7 @@ class Examination:
         band = Band.of(model, contrast, in_use & ~mass)
         bright = (contrast == "T1") & usable & (density > DEEP) & (corrected > 1.35 * white)
         clipped = raw >= 0.998 * np.percentile(raw[::5], 99.9)
-        core = Lattice(model.signal, 4.0)
+        core = model.coarse
         within = volume.rows(core.expand(core.smooth(core.share, 4.0))) > 0.97
         inner = masked.sample(SAMPLES, 0, np.flatnonzero(usable & within))
         signals = {

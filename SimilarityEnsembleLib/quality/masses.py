@@ -11,14 +11,14 @@ from scipy import ndimage
 from ..brain.atlas import bundled_atlas
 from ..brain.model import BrainModel
 from ..brain.network import Chain, load_chains
-from ..brain.tissues import tissue_priors
+from ..brain.tissues import part_levels, tissue_priors
 from ..grid.lattice import Lattice
 from ..grid.separable import shrink
 from ..options import CONTRASTS
 from ..resources import ATLAS_FOLDER
 
 MASS_FILE = ATLAS_FOLDER / "masses.npz"
-FINE_MM, STEP_MM = 2.0, 4.0
+FINE_MM = 2.0
 SURE, LIKELY = 0.6, 0.4  # a mass is a likely region with a sure core
 LEAST_CORE_ML = 4.0
 ECHO = 1.3
@@ -42,7 +42,7 @@ class Cells:
 
     @classmethod
     def of(cls, model: BrainModel, contrast: str) -> "Cells":
-        lattice = Lattice(model.signal, STEP_MM)
+        lattice = model.coarse
         inside = lattice.share > 0.3
         centres, affine = lattice.centres(inside), model.placement.affine
         straight = affine[:, :3] @ centres + affine[:, 3:]
@@ -67,8 +67,7 @@ class Cells:
         of_scan += [np.log(max(*lattice.volume.grid.spacing_mm, FINE_MM))]
         of_scan += [look.sum() / lattice.share.sum() for look in looks[1:]]
         inputs += [np.full(len(twins), value) for value in of_scan]
-        fluid, grey, white = np.log(np.clip(np.divide(levels, levels[2]), 0.2, 4))
-        expected = np.array([fluid, fluid, grey, (grey + white) / 2, white]) @ priors
+        expected = part_levels(*np.log(np.clip(np.divide(levels, levels[2]), 0.2, 4))) @ priors
         oddness = np.zeros_like(lattice.share)
         oddness[inside] = np.abs(looks[0][inside] - expected * lattice.share[inside])
         return cls(lattice, inside, twins, np.array(inputs, np.float32), looks[-2], oddness)

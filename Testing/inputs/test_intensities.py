@@ -57,3 +57,8 @@ def test_a_wild_voxel_takes_its_neighbours_value():
 def test_noise_around_a_head_is_kept():
     noisy = HEAD + np.random.default_rng(1).rayleigh(2, HEAD.shape).astype(np.float32)
     assert np.array_equal(clean_intensities(noisy, "a"), noisy)
+
+
+def test_ringing_that_fills_the_whole_background_shifts_nothing():
+    ripples = np.random.default_rng(3).normal(0, 3, HEAD.shape) * (HEAD == 0)
+    assert np.array_equal(clean_intensities(HEAD + ripples, "a")[HEAD > 0], HEAD[HEAD > 0])
