@@ -90,6 +90,11 @@ class Classes(Mapping[int, str]):
         """The positions of the classes that make up a tissue."""
         return [index for index, row in enumerate(self.rows) if row.tissue == tissue]
 
+    @property
+    def tissue_indices(self) -> list[int]:
+        """For each class, its tissue's position in TISSUES, or -1."""
+        return [TISSUES.index(row.tissue) if row.tissue else -1 for row in self.rows]
+
     def tissue_totals(self, amounts: Sequence[float]) -> dict[str, float]:
         """One amount for each class, summed for each tissue that has a class."""
         found = {tissue: self.indices_in(tissue) for tissue in TISSUES}
@@ -111,3 +116,5 @@ class Classes(Mapping[int, str]):
 
 
 TISSUE_CLASSES = Classes(dict(enumerate(TISSUES, 1)))
+LESION_CLASSES = Classes({0: "background", 1: "lesion"})
+LESION_COLOUR = "#00E5A0"

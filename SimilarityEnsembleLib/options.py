@@ -17,7 +17,9 @@ CONTRASTS = ("T1", "T2", "PD", "FLAIR")
 RESEARCH_SEQUENCES = ("MPRAGE", "SPGR", "T2", "PD", "FLAIR")
 ROUTINE_SEQUENCES = ("SE", "GAD", "TSE", "TIRM")
 SEQUENCE_NAMES = (*RESEARCH_SEQUENCES, *ROUTINE_SEQUENCES)  # that can be simulated
-PREPARING_SETTINGS = ("invert", "seed", "contrast", "force")  # no later weighing can change them
+TISSUE_TASK, LESION_TASK = TASKS = ("tissues", "lesions")
+# No later weighing can change these.
+PREPARING_SETTINGS = ("invert", "seed", "contrast", "force", "tissues_only")
 STARTER = "starter"
 
 
@@ -56,6 +58,7 @@ class Settings:
     seed: int = _option(0, "seed of all sampling")
     contrast: str | None = _option(None, "the scan's contrast (default: recognise it)", CONTRASTS)
     force: bool = _option(False, "segment what would be refused as no brain, as unreliable")
+    tissues_only: bool = _option(False, "look for no lesions")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "contrast", contrast_named(self.contrast))

@@ -30,7 +30,8 @@ def one_thread() -> None:
 
 
 def starter_without(person: str) -> Ensemble:
-    return Ensemble(member for member in _starter().members if f", {person}" not in member.name)
+    members = *_starter().members, *_starter().lesion_members
+    return Ensemble(member for member in members if f", {person}" not in member.name)
 
 
 def segment(folder: Path, out: Path, row: Case) -> Case:

@@ -19,8 +19,9 @@ import SimpleITK as sitk
 from scipy.stats import spearmanr
 
 from SimilarityEnsembleLib import Ensemble
+from SimilarityEnsembleLib.brain.pairing import head_motion
 from SimilarityEnsembleLib.brain.survey import survey_scan
-from SimilarityEnsembleLib.grid.alignment import rigid_alignment
+from SimilarityEnsembleLib.grid.frame import as_transform
 from SimilarityEnsembleLib.inputs.manifest import read_manifest
 from SimilarityEnsembleLib.inputs.presets import ASEG
 from SimilarityEnsembleLib.inputs.scan import read_scan
@@ -114,7 +115,7 @@ def other_scans(data: Path, out: Path) -> None:
         f"{dice((ours == CSF) & (mask > 0), (dseg == 3) & (mask > 0)):.3f}, mask Dice "
         f"{dice(ours > 0, mask > 0):.3f}, tissue in the mask {np.mean(ours[grey | white] > 0):.2%}"
     )
-    moved = rigid_alignment(*(sitk.ReadImage(path, sitk.sitkFloat32) for path in (pd, t1)))
+    moved = as_transform(head_motion(survey_scan(read_scan(pd)), survey_scan(read_scan(t1)), False))
     aligned = voxels(results.path(t1), pd, moved)
     print(f"T1 against PD: WM Dice {dice(aligned == WM, voxels(results.path(pd)) == WM):.3f}")
 

@@ -13,7 +13,8 @@ AIR, SOFT, BONE, OUTER_CSF, VENTRICLES, CORTEX, NUCLEI, WHITE = range(8)
 PARTS = 8
 
 ATLAS_FILE = ATLAS_FOLDER / "head.npz"
-STEP_MM = 2.0
+LESION_ATLAS_FILE = ATLAS_FOLDER / "lesions.npz"
+STEP_MM, LESION_STEP_MM = 2.0, 3.0
 SHAPE = (112, 124, 96)
 CORNER_MM = np.array([-121.0, -129.0, -95.0])
 """The first voxel in (superior, posterior, left) millimetres from the brain's centre."""
@@ -73,6 +74,29 @@ class Atlas:
         halved = (shrink(self.levels[..., part], (2, 2, 2)) for part in range(PARTS))
         values = np.stack([smooth(part, 3.0, (step,) * 3) for part in halved], axis=-1)
         return Field(values, CORNER_MM + STEP_MM / 2, step)
+
+
+@dataclass(frozen=True)
+class LesionAtlas:
+    levels: np.ndarray
+    """uint8 (z, y, x, 2), times 255: the root of the share of people with MS who have a lesion
+    there, and the chance that brain there is cerebellum or brainstem."""
+
+    def prior(self, points: np.ndarray) -> np.ndarray:
+        """From 0 to about 1, at points (3, n)."""
+        return self._at(points)[:, 0] / 128
+
+    def below_tentorium(self, points: np.ndarray) -> np.ndarray:
+        return self._at(points)[:, 1] > 128
+
+    def _at(self, points: np.ndarray) -> np.ndarray:
+        return Field(self.levels, CORNER_MM, LESION_STEP_MM).at(points)
+
+
+@cache
+def lesion_atlas() -> LesionAtlas:
+    with np.load(LESION_ATLAS_FILE) as file:
+        return LesionAtlas(file["levels"])
 
 
 @cache

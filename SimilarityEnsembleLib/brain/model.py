@@ -11,7 +11,7 @@ from .atlas import bundled_atlas
 from .registration import Placement
 from .search import place_atlas_affinely, refine_placement, settle_on_brain
 from .slice_jumps import along, even_slices
-from .tissues import TissueModel, fit_tissues
+from .tissues import TissueModel, fit_tissues, tissue_priors
 
 COARSE_MM = 4.0
 STEEP = 0.25  # standard deviation of the log field. Ordinary coils stay under 0.15
@@ -26,6 +26,10 @@ class BrainModel:
     placement: Placement
     tissues: TissueModel
     uneven_slices: bool
+
+    def priors(self, indices: np.ndarray) -> np.ndarray:
+        """(tissue parts, n): the atlas at working voxels (3, n)."""
+        return tissue_priors(bundled_atlas().sharp.at(self.placement(indices)))
 
     @cached_property
     def coarse(self) -> Lattice:

@@ -30,11 +30,24 @@ class Survey:
         self._model: BrainModel | None = None
         self._fitting = threading.Lock()
 
+    @classmethod
+    def of(cls, masked: MaskedScan, model: BrainModel) -> "Survey":
+        """With a model that is fitted already."""
+        survey = cls(masked)
+        survey._model = model
+        return survey
+
     @property
     def model(self) -> BrainModel:
         with self._fitting, serial_blas():
             self._model = self._model or fit_brain(self.masked.volume, self._placed)
             return self._model
+
+    @property
+    def atlas_to_world(self) -> np.ndarray:
+        """(4, 4), from the atlas's millimetres to the scan's, without the warp."""
+        to_atlas = np.vstack([self.model.placement.affine, [0, 0, 0, 1]])
+        return self.masked.frame.affine @ np.linalg.inv(to_atlas)
 
     def misfit(self) -> tuple[np.ndarray, Cut | None]:
         """What the user's mask holds beside the brain, on the working grid, and how it cuts.

@@ -9,7 +9,7 @@ from dataclasses import fields
 from enum import IntEnum
 from pathlib import Path
 
-from ..options import DEFAULT_RECIPE, RECIPE_NAMES, Settings
+from ..options import DEFAULT_RECIPE, RECIPE_NAMES, TASKS, TISSUE_TASK, Settings
 from ..progress import Progress
 
 
@@ -31,7 +31,11 @@ def add_settings(parser: argparse.ArgumentParser, *only: str) -> None:
     for option in fields(Settings):
         if only and option.name not in only:
             continue
-        flag, text, default = f"--{option.name}", option.metadata["help"], option.default
+        flag, text, default = (
+            f"--{option.name.replace('_', '-')}",
+            option.metadata["help"],
+            option.default,
+        )
         if isinstance(default, bool):
             parser.add_argument(flag, action="store_true", help=text)
         elif option.name == "contrast":
@@ -68,6 +72,12 @@ def add_training_options(
         nargs=None if needs_manifest else "?",
         metavar="MANIFEST.csv",
         help="table with the columns image, labels",
+    )
+    parser.add_argument(
+        "--task",
+        choices=TASKS,
+        default=TISSUE_TASK,
+        help=f"what the labels are of; lesions need a FLAIR and its mask (default: {TISSUE_TASK})",
     )
     parser.add_argument(
         "--recipe",

@@ -33,6 +33,7 @@ def run(arguments: argparse.Namespace) -> Status:
         outcome = evaluate(
             arguments.manifest,
             arguments.output,
+            task=arguments.task,
             recipe=arguments.recipe or DEFAULT_RECIPE,
             label_map=arguments.label_map,
             others=others,

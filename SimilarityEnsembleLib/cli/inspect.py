@@ -22,11 +22,17 @@ def run(arguments: argparse.Namespace) -> Status:
     from ..pipeline.ensemble import Ensemble
 
     description = Ensemble.load(*arguments.models).describe()
-    say(json.dumps(description, indent=2) if arguments.json else _as_text(description))
+    if arguments.json:
+        say(json.dumps(description, indent=2))
+        return Status.DONE
+    tissues, lesions = _as_text(description, "Members"), description["lesions"]
+    if description["bundled_tissues"]:
+        tissues = "There are no tissue members here, so the bundled ones stand in."
+    say(f"{tissues}\n\n{_as_text(lesions, 'Lesion members')}" if lesions else tissues)
     return Status.DONE
 
 
-def _as_text(description: dict[str, Any]) -> str:
+def _as_text(description: dict[str, Any], title: str) -> str:
     members, classes = (
         description["members"],
         Classes(description["classes"], description["parents"]),
@@ -43,7 +49,7 @@ def _as_text(description: dict[str, Any]) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join(
         [
-            f"Members: {len(members)}",
+            f"{title}: {len(members)}",
             f"Recipe: {description['recipe']}, version {description['recipe_version']}",
             f"Classes: {classes}",
             f"Power: {description['power']:g}",

@@ -35,6 +35,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help=f"folder of members; repeat it to pool several (default: {STARTER}, which is bundled)",
     )
+    parser.add_argument(
+        "--with",
+        dest="others",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="another contrast of the same visit, such as its FLAIR; can be repeated",
+    )
     parser.add_argument("--mask", type=Path, metavar="FILE", help="brain mask to use")
     parser.add_argument("--exclude", type=Path, metavar="FILE", help="region to leave out")
     parser.add_argument(
@@ -70,6 +79,7 @@ def run(arguments: argparse.Namespace) -> Status:
             mask=arguments.mask,
             exclude=arguments.exclude,
             reference=arguments.reference,
+            others=arguments.others,
             participants=arguments.participant_label,
             report=arguments.report,
             overwrite=arguments.overwrite,
@@ -86,6 +96,8 @@ def show_row(row: dict[str, Any]) -> None:
         say(f"{row['scan']}: failed: {row['reasons'][0]}", problem=True)
         return
     volumes = ", ".join(f"{name} {volume:.1f} ml" for name, volume in row["volumes_ml"].items())
+    if row["lesion_ml"] is not None:
+        volumes += f"; lesions {row['lesion_ml']:.1f} ml, {row['lesion_count']} in all"
     verdict = f"; verdict {row['verdict']}" if row["verdict"] else ""
     verdict = f"; {row['contrast']}{verdict}" if row["contrast"] else verdict
     say(f"{row['scan']}: {volumes}{verdict}{row['done'].value if 'done' in row else ''}")

@@ -39,6 +39,7 @@ def run(arguments: argparse.Namespace) -> Status:
         training = train_manifest(
             arguments.manifest,
             folder,
+            task=arguments.task,
             recipe=arguments.recipe,
             label_map=arguments.label_map,
             seed=seed,

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..atomic import SET_ASIDE, write_atomically, write_if_changed
 from ..errors import InputError
-from ..inputs.formats import image_suffix
+from ..inputs.formats import image_stem, image_suffix
 from ..inputs.spreadsheets import read_text
 from ..outputs.names import OVERVIEW_PAGE, VOLUMES_TABLE, Destination
 from ..outputs.record import Summary
@@ -23,6 +23,7 @@ _SCAN = re.compile(rf"(sub-[^_]+(?:_[a-z]+-[^_]+)*)_({'|'.join(_CONTRASTS)})(?i:
 _WANTED = "T1w, T2w, PDw, FLAIR or UNIT1 magnitude image"
 _NOT_BIDS = (
     *("*_summary.json", "*_report.html", "*_uncertainty.nii.gz", "*_suspect.nii.gz"),
+    "*_lesions*",
     *(VOLUMES_TABLE, OVERVIEW_PAGE, SET_ASIDE),
 )
 
@@ -58,6 +59,19 @@ def dataset_scans(
     return scans
 
 
+def flairs_by_t1(scans: Sequence[Path]) -> dict[Path, Path]:
+    """Of a session's FLAIRs, a T1w takes the first of those that share most of its entities."""
+    by_visit: dict[tuple[Path, str], list[Path]] = {}
+    for path in scans:
+        by_visit.setdefault((path.parent, image_stem(path).rpartition("_")[2]), []).append(path)
+    return {
+        t1: max(flairs, key=lambda flair: len({*flair.name.split("_")} & {*t1.name.split("_")}))
+        for (folder, suffix), t1s in by_visit.items()
+        if suffix == "T1w" and (flairs := by_visit.get((folder, "FLAIR")))
+        for t1 in t1s
+    }
+
+
 def _subjects(root: Path, participants: Sequence[str]) -> list[Path]:
     present = {path.name: path for path in sorted(root.glob("sub-*")) if path.is_dir()}
     wanted = {f"sub-{label.removeprefix('sub-')}" for label in participants}
@@ -66,13 +80,13 @@ def _subjects(root: Path, participants: Sequence[str]) -> list[Path]:
     return [path for name, path in present.items() if name in wanted or not wanted]
 
 
-def describe_result(root: Path, image: Path, to: Destination, summary: Summary) -> None:
+def describe_result(root: Path, images: Sequence[Path], to: Destination, summary: Summary) -> None:
     """Add what BIDS asks for and is missing. What is there may have the user's additions."""
     _describe_derivatives(root, to.out)
-    source = f"bids:{_SOURCE}:{image.relative_to(root).as_posix()}"
-    sidecar: dict[str, Any] = {"Sources": [source]}
+    sources = [f"bids:{_SOURCE}:{image.relative_to(root).as_posix()}" for image in images]
+    sidecar: dict[str, Any] = {"Sources": sources}
     if "_space-" in to.stem:
-        sidecar["SpatialReference"] = source
+        sidecar["SpatialReference"] = sources[0]
     if "_res-" in to.stem:
         sidecar["Resolution"] = "That of the source image."
     kinds = {

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError
@@ -17,7 +17,8 @@ from .naming import unique_stems
 from .provenance import path_hash
 
 _TABLES = (".csv", ".tsv", ".txt")
-_NOT_SCANS = ("_dseg", "_probseg", "_uncertainty", "_suspect", "_mask", "_labels", ".seg")
+_RESULTS = ("_dseg", "_probseg", "_uncertainty", "_suspect", "_lesions")
+_NOT_SCANS = (*_RESULTS, "_mask", "_labels", ".seg")
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,18 @@ def find_scans(
     images = [row.image for row in rows.values()]
     places = _with_earlier_names(images, [Destination(out, s) for s in unique_stems(images)], out)
     return [Entry(r, to, r in listed) for r, to in zip(rows.values(), places, strict=True)]
+
+
+def with_flairs(entries: list[Entry]) -> list[Entry]:
+    """In a BIDS dataset, a visit's FLAIR goes with its T1w, and gets no result of its own."""
+    flair_of = bids.flairs_by_t1([entry.row.image for entry in entries if entry.dataset])
+    return [
+        replace(entry, row=replace(entry.row, others=(flair,)))
+        if (flair := flair_of.get(entry.row.image))
+        else entry
+        for entry in entries
+        if entry.row.image not in flair_of.values()
+    ]
 
 
 def _with_earlier_names(

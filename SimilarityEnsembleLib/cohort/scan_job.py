@@ -70,6 +70,7 @@ class ScanJob:
     mask: Path | None = None
     exclude: Path | None = None
     reference: Path | None = None
+    others: tuple[Path, ...] = ()
     report: bool = False
     resume: bool = True
     overwrite: bool = False
@@ -78,7 +79,8 @@ class ScanJob:
 
     @property
     def extras(self) -> dict[str, Path | None]:
-        return {"mask": self.mask, "exclude": self.exclude, "reference": self.reference}
+        others = {f"other scan {number}": path for number, path in enumerate(self.others, 1)}
+        return {"mask": self.mask, "exclude": self.exclude, "reference": self.reference} | others
 
 
 def segment_scan(job: ScanJob, progress: Progress = silent) -> tuple[Summary, Done]:
@@ -105,6 +107,7 @@ def segment_scan(job: ScanJob, progress: Progress = silent) -> tuple[Summary, Do
         scan,
         mask=job.mask,
         exclude=job.exclude,
+        others=job.others,
         reference=job.reference,
         progress=progress,
         **asdict(job.settings),

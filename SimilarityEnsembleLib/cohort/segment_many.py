@@ -13,7 +13,7 @@ from ..outputs.overview import Row, check_overview_is_ours, overview_row
 from ..progress import Progress, silent
 from . import bids
 from .books import Books
-from .discovery import Entry, find_scans, names_one_scan
+from .discovery import Entry, find_scans, names_one_scan, with_flairs
 from .executor import all_refused, run_jobs
 from .scan_job import Models, ScanJob, segment_scan
 
@@ -27,6 +27,7 @@ def segment_files(
     mask: Path | None = None,
     exclude: Path | None = None,
     reference: Path | None = None,
+    others: Sequence[Path] = (),
     participants: Sequence[str] = (),
     report: bool = False,
     overwrite: bool = False,
@@ -42,15 +43,17 @@ def segment_files(
     out, single = out.absolute(), names_one_scan(inputs)
     check_output_folder(out)
     entries = find_scans(inputs, out, participants, on_note)
-    if len(entries) > 1 and (given := mask or exclude or reference):
+    loaded = Models.load(*models)
+    if loaded.ensemble.is_of_brains and not (settings.invert or settings.contrast or others):
+        entries = with_flairs(entries)
+    if len(entries) > 1 and (given := mask or exclude or reference or next(iter(others), None)):
         raise InputError(
             f"{given} can belong to only one of the {len(entries)} scans. Segment that one alone, "
-            "or use a manifest with the columns mask, exclude and labels."
+            "or use a manifest with the columns mask, exclude, labels and with."
         )
     mask, exclude, reference = (path and path.absolute() for path in (mask, exclude, reference))
-    common = ScanJob(
-        Path(), entries[0].to, Models.load(*models), settings, mask, exclude, reference
-    )
+    others = tuple(path.absolute() for path in others)
+    common = ScanJob(Path(), entries[0].to, loaded, settings, mask, exclude, reference, others)
     common = replace(common, report=report, resume=not single, overwrite=overwrite)
     jobs = [_job(common, entry) for entry in entries]
     _protect_files(inputs, entries, jobs, tables=not single)
@@ -75,7 +78,9 @@ def segment_files(
                     summary, done = outcome.value
                     row = overview_row(job.to, summary) | {"done": done}
                     if entry.dataset:
-                        bids.describe_result(entry.dataset, entry.row.image, job.to, summary)
+                        bids.describe_result(
+                            entry.dataset, [entry.row.image, *entry.row.others], job.to, summary
+                        )
                 rows[outcome.index] = row
                 progress(f"{len(rows)} of {len(jobs)} scans", len(rows) / len(jobs))
                 on_row(row)
@@ -105,6 +110,7 @@ def _job(common: ScanJob, entry: Entry) -> ScanJob:
         mask=common.mask or row.mask,
         exclude=common.exclude or row.exclude,
         reference=common.reference or listed_reference,
+        others=common.others or row.others,
         listing={"image": str(entry.row.image)} | (described if entry.is_described else {}),
     )
 

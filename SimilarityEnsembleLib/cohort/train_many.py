@@ -20,9 +20,10 @@ from ..members.member import Member, neutral_name
 from ..members.source import Source
 from ..members.training import fit_member
 from ..members.upkeep import set_aside_superseded
-from ..options import DEFAULT_RECIPE
+from ..options import DEFAULT_RECIPE, TISSUE_TASK
 from ..outputs.names import check_output_folder
 from ..progress import Progress, silent
+from ..recipes.recipe import recipe_named
 from .executor import all_refused, run_jobs
 
 _CHECKING_SHARE = 0.15
@@ -63,6 +64,7 @@ def train_rows(
     rows: Sequence[Row],
     folder: str | Path,
     *,
+    task: str = TISSUE_TASK,
     recipe: str = DEFAULT_RECIPE,
     label_map: LabelMapSource = None,
     seed: int = 0,
@@ -72,7 +74,11 @@ def train_rows(
     """One bad row does not stop the rest. Raises InputError if all are bad, or do not match."""
     check_not_starter(folder)
     check_output_folder(folder_path(folder))
-    how = {"recipe": recipe, "label_map": read_label_map(label_map), "seed": seed}
+    how = {
+        "recipe": recipe_named(recipe, task).name,
+        "label_map": read_label_map(label_map),
+        "seed": seed,
+    }
     rows = [row.absolute() for row in rows]
     # Every row is checked first, so that an odd one cannot set the classes of a new folder.
     ids: dict[int, str] = {}
@@ -119,9 +125,7 @@ def train_rows(
 
 
 def _source(how: dict[str, Any], row: Row) -> Source:
-    if row.labels is None:
-        raise InputError(f"{row.image} has no labels. Give every training scan its labels.")
-    columns = ("mask", "exclude", "invert", "contrast", "study")
+    columns = ("mask", "exclude", "invert", "contrast", "study", "others")
     own: dict[str, Any] = {key: getattr(row, key) for key in columns}
     return Source.read(row.image, row.labels, name=row.member_name, **own, **how)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..members.forest import Forest
+from ..members.pool import Pool
 from ..members.training import fit_forest
 from ..pipeline.ensemble import Ensemble
 from ..recipes.recipe import Recipe
@@ -38,6 +39,11 @@ class Models:
     keys: tuple[str, ...]
     pooled: Forest
     tuned_power: float
+
+    @property
+    def pool(self) -> Pool:
+        """The members that were trained."""
+        return self.ensemble.lesion_pool if self.ensemble.lesion_members else self.ensemble
 
 
 def sources_for(target: Trained, scans: Sequence[Trained]) -> list[Trained]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from . import methods
 from .findings import Cell, Column, Findings, paired_p
+from .scores import Score
 
 Rows = list[dict[str, Any]]
 
@@ -81,16 +82,57 @@ def weight_rows(findings: Findings) -> Rows:
 def table1_text(findings: Findings) -> str:
     """Table 1 on its side, which fits a terminal."""
     columns = findings.table1_columns
-    table = [["", *(f"{c.recipe}: {c.method}" if c.recipe else c.method for c in columns)]]
+    table = [["", *map(_title, columns)]]
     for study, scans in findings.groups:
         table.append([f"{study} ", *map(_text, findings.cells(columns, scans))])
+    legend = "Error in %: mean (SD). * is the best, or not significantly worse."
+    return "\n".join([legend, *_lines(table)])
+
+
+def dice_rows(findings: Findings) -> Rows:
+    """Against a background, error says little. Empty for any other task.
+
+    A row has the mean Dice of each class for one method, over the scans that have the class.
+    """
+    if 0 not in findings.classes:
+        return []
+    rows = []
+    for column in findings.table1_columns:
+        scores = [score for score in findings.scores[column] if score]
+        means = {
+            name: _rounded(np.mean(own)) if (own := _dices(scores, index)) else None
+            for index, (value, name) in enumerate(findings.classes.items())
+            if value
+        }
+        rows.append({"method": _title(column), "dice": means})
+    return rows
+
+
+def dice_text(findings: Findings) -> str:
+    if not (rows := dice_rows(findings)):
+        return ""
+    table = [["", *(row["method"] for row in rows)]]
+    for name in rows[0]["dice"]:
+        dices = (row["dice"][name] for row in rows)
+        table.append([name, *("-" if dice is None else f"{dice:.3f}" for dice in dices)])
+    return "\n".join(["Mean Dice, over the scans that have the class.", *_lines(table)])
+
+
+def _dices(scores: list[Score], index: int) -> list[float]:
+    return [score.dice(index) or 0.0 for score in scores if sum(score.confusion_ml[index])]
+
+
+def _title(column: Column) -> str:
+    return f"{column.recipe}: {column.method}" if column.recipe else column.method
+
+
+def _lines(table: list[list[str]]) -> list[str]:
+    """From a list of columns, of which the first holds names."""
     names, *figures = ([(text, max(map(len, column))) for text in column] for column in table)
-    lines = [
+    return [
         "  ".join([str.ljust(*name), *(str.rjust(*figure) for figure in rest)]).rstrip()
         for name, *rest in zip(names, *figures, strict=True)
     ]
-    legend = "Error in %: mean (SD). * is the best, or not significantly worse."
-    return "\n".join([legend, *lines])
 
 
 def _text(cell: Cell) -> str:

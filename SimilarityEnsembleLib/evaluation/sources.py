@@ -8,7 +8,7 @@ from ..inputs.label_maps import LabelMapSource
 from ..members.file import member_bytes, read_member
 from ..members.member import Member
 from ..members.source import Source
-from ..members.training import fit_member, training_rows
+from ..members.training import fit_member, training_samples
 from ..recipes.recipe import recipe_named
 from ..threads import serial_blas
 from ..weighting.weigh import Labelled
@@ -29,11 +29,11 @@ class Experiment:
 
     def read(self, case: Case, recipe: str) -> Source:
         row = case.row
-        assert row.labels is not None
         return Source.read(
             row.image,
             row.labels,
             recipe=recipe,
+            others=row.others,
             label_map=self.label_map,
             mask=row.mask,
             exclude=row.exclude,
@@ -84,10 +84,7 @@ def train_case(experiment: Experiment, case: Case) -> Trained:
 @serial_blas()
 def _train(source: Source, key: str, work: Work) -> None:
     features = source.features()
-    masked = features.survey.masked
     work.write(key, "member", member_bytes(fit_member(source, features)))
-    labels = masked.label_rows(source.labels.indices)
-    rows = training_rows(source, masked, labels)
-    work.write_arrays(
-        key, vectors=features.vectors(source.recipe.features, rows), labels=labels[rows]
-    )
+    _, vectors, labels = training_samples(source, features, source.label_rows())
+    # All members read the recipe's own features, which come first.
+    work.write_arrays(key, vectors=vectors[:, : len(source.recipe.features)], labels=labels)

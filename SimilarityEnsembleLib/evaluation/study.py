@@ -9,14 +9,14 @@ from pathlib import Path
 from ..cohort.executor import run_jobs
 from ..errors import InputError
 from ..inputs.label_maps import LabelMapSource, read_label_map
-from ..options import DEFAULT_RECIPE, Settings
+from ..options import DEFAULT_RECIPE, TISSUE_TASK, Settings
 from ..outputs.names import check_output_folder, refuse_to_overwrite
 from ..progress import Progress, silent
 from ..recipes.recipe import recipe_named
 from .cases import read_cases
 from .findings import Findings
 from .folds import Fold, fit_fold, load_models, sources_for
-from .score_tables import table1_text
+from .score_tables import dice_text, table1_text
 from .sources import Experiment, Trained, train_case
 from .tools import check_numbering
 from .trials import Trial, measure
@@ -32,13 +32,15 @@ class Evaluation:
     page: Path
 
     def __str__(self) -> str:
-        return f"{table1_text(self.findings)}\nEvery table and figure: {self.page}"
+        tables = table1_text(self.findings), dice_text(self.findings)
+        return "\n".join([*filter(None, tables), f"Every table and figure: {self.page}"])
 
 
 def evaluate(
     manifest: str | os.PathLike,
     out: str | os.PathLike,
     *,
+    task: str = TISSUE_TASK,
     recipe: str | Sequence[str] = DEFAULT_RECIPE,
     label_map: LabelMapSource = None,
     others: Mapping[str, str | os.PathLike] | None = None,
@@ -53,7 +55,7 @@ def evaluate(
     """
     out, others = Path(out), others or {}
     names = [recipe] if isinstance(recipe, str) else recipe or [DEFAULT_RECIPE]
-    recipes = tuple(dict.fromkeys(recipe_named(name).name for name in names))
+    recipes = tuple(dict.fromkeys(recipe_named(name, task).name for name in names))
     work = Work(out.absolute() / WORK_FOLDER)
     experiment = Experiment(recipes, read_label_map(label_map), Settings(seed=seed).seed, work)
     cases = read_cases(manifest, others)

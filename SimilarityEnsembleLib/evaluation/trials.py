@@ -10,7 +10,8 @@ import SimpleITK as sitk
 from ..errors import InputError
 from ..fusion.maps import most_likely
 from ..fusion.plan import Patience
-from ..options import Settings
+from ..options import LESION_TASK, Settings
+from ..pipeline.ballot import Ballot
 from ..pipeline.prepared_scan import PreparedScan
 from ..pipeline.result import Result
 from ..threads import serial_blas, thread_map
@@ -59,30 +60,38 @@ def _measure(experiment: Experiment, trial: Trial) -> Measured:
     if source_key(source) != trial.key:
         raise InputError(f"{source.scan.name} or its labels changed during the run. Run it again.")
     models, reference = load_models(experiment, trial.fold), Reference.of(source)
-    settings = Settings(invert=source.invert, seed=source.seed, contrast=source.contrast)
+    of_lesions = source.recipe.task == LESION_TASK
+    contrast = source.contrast or ("FLAIR" if of_lesions and not source.others else None)
+    settings = Settings(invert=source.invert, seed=source.seed, contrast=contrast)
     prepared = models.ensemble.prepare(
-        source.scan, settings, mask=source.mask, exclude=source.exclude
+        source.scan, settings, mask=source.mask, exclude=source.exclude, others=source.others
     )
-    masked = prepared.masked
+    ballot = prepared.lesions if of_lesions else prepared
+    if ballot is None or ballot.pool is not models.pool:
+        raise InputError(
+            f"{source.scan.name}: the other studies' members need contrasts that it lacks. Give "
+            "every row the same contrasts."
+        )
 
-    labels = masked.label_rows(reference.indices)
-    rows = masked.sample(SCORING_SAMPLES, source.seed, np.flatnonzero(labels >= 0))
-    vectors, truth = prepared.features.vectors(models.ensemble.features, rows), labels[rows]
+    labels = prepared.visit.label_rows(ballot.view, reference.indices)
+    rows = ballot.masked.sample(SCORING_SAMPLES, source.seed, ballot.rows[labels[ballot.rows] >= 0])
+    vectors, truth = ballot.features.vectors(models.pool.features, rows), labels[rows]
     oracle = vectors[:WEIGHING_SAMPLES], truth[:WEIGHING_SAMPLES]
-    weightings = _weightings(prepared, models, oracle)
+    weightings = _weightings(ballot, models, oracle)
     fusions = {name: (blend, methods.WEIGHTINGS[name]) for name, blend in weightings.items()}
     fusions[methods.STAPLE] = weightings[methods.UNIFORM], Settings(fusion="staple")
     given = {
-        name: most_likely(prepared.probabilities(*how, rows, SCORING_PATIENCE))
+        name: most_likely(ballot.probabilities(*how, rows, SCORING_PATIENCE))
         for name, how in fusions.items()
     }
     result = prepared.fuse(prepared.weigh(settings))
+    vectors = ballot.features.vectors(source.recipe.features, rows)
 
-    mixture = svm.mixture_weights(prepared.target(WEIGHING_SAMPLES).terms("divergence"))
+    mixture = svm.mixture_weights(ballot.target(WEIGHING_SAMPLES).terms("divergence"))
     drawn = svm.draw_samples(mixture, lambda i: experiment.samples(models.keys[i]), source.seed)
     # Side by side, because each keeps only one core busy.
     steps: list[Callable[[], Any]] = [
-        lambda: reference.score_map(_class_indices(result)),
+        lambda: reference.score_map(_class_indices(result, of_lesions)),
         lambda: svm.svm_labels(drawn, vectors),
         lambda: models.pooled.predict(vectors).argmax(axis=1),
     ]
@@ -90,7 +99,8 @@ def _measure(experiment: Experiment, trial: Trial) -> Measured:
     given.update(zip((methods.SVM, methods.POOLED), baselines, strict=True))
     weightings[methods.SVM] = Blend(None, mixture)
     return Measured(
-        scores=reference.score_sample(truth, given, masked.mask) | {methods.WHOLE: whole},
+        scores=reference.score_sample(truth, given, _asked(prepared, ballot))
+        | {methods.WHOLE: whole},
         sources=list(models.keys),
         weights={name: weights.overall.tolist() for name, weights in weightings.items()},
         distances={
@@ -104,18 +114,29 @@ def _measure(experiment: Experiment, trial: Trial) -> Measured:
     )
 
 
-def _class_indices(result: Result) -> np.ndarray:
+def _asked(prepared: PreparedScan, ballot: Ballot) -> np.ndarray:
+    """The voxels of the scan that the forests are asked about."""
+    outlet, asked = prepared.visit.outlet(ballot.view), np.zeros(len(ballot.masked.volume.voxels))
+    if ballot is prepared:
+        return outlet.mask
+    asked[ballot.rows] = 1
+    return sitk.GetArrayFromImage(outlet.image(outlet.on_input_voxels(asked[None])[0])) > 0.5
+
+
+def _class_indices(result: Result, of_lesions: bool) -> np.ndarray:
+    if of_lesions and result.lesions:
+        return sitk.GetArrayFromImage(result.lesions.mask).astype(np.int16)
     index_of = np.full(max(result.classes) + 1, -1, np.int16)
     index_of[list(result.classes)] = range(len(result.classes))
     return index_of[sitk.GetArrayViewFromImage(result.labels)]
 
 
-def _weightings(prepared: PreparedScan, models: Models, oracle: Labelled) -> dict[str, Blend]:
+def _weightings(ballot: Ballot, models: Models, oracle: Labelled) -> dict[str, Blend]:
     return {
         name: weigh(
-            prepared.target(WEIGHING_SAMPLES),
+            ballot.target(WEIGHING_SAMPLES),
             settings,
-            models.tuned_power if name == methods.TUNED else models.ensemble.power,
+            models.tuned_power if name == methods.TUNED else models.pool.recipe.power,
             reference=oracle if name == methods.SUPERVISED else None,
         )
         for name, settings in methods.WEIGHTINGS.items()

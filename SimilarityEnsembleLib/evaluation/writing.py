@@ -54,6 +54,7 @@ def write_findings(findings: Findings, experiment: Experiment, out: Path) -> Pat
         recipes=[RECIPES[name] for name in experiment.recipes],
         methods=methods,
         method_rows=rows["methods.csv"],
+        dice_rows=score_tables.dice_rows(findings),
         whole_maps=_whole_maps(findings, rows["scores.csv"]),
         score_rows=[row for row in rows["scores.csv"] if row["scored_on"] == "whole map"],
         measures=_MEASURES,

@@ -8,6 +8,7 @@ import SimpleITK as sitk
 
 from ..errors import InputError
 from ..inputs.scan import Scan
+from .frame import Frame
 from .sampling import draw
 from .working_volume import WorkingVolume
 
@@ -40,9 +41,21 @@ class MaskedScan:
         return cls(scan, kept, origin, volume, float(np.count_nonzero(hole) * scan.voxel_ml))
 
     @cached_property
+    def frame(self) -> Frame:
+        """Of the working grid."""
+        return self.volume.grid.frame(Frame.of(self.scan.grid))
+
+    @cached_property
     def usable(self) -> np.ndarray:
         """The rows that lie in the mask, and so outside any exclusion mask."""
         return np.flatnonzero(self.volume.rows(self.volume.grid.to_working(self.mask)))
+
+    @property
+    def in_use(self) -> np.ndarray:
+        """The usable rows, as booleans on the working grid."""
+        voxels = np.zeros_like(self.volume.mask)
+        voxels.put(self.volume.voxels[self.usable], True)
+        return voxels
 
     @property
     def with_signal(self) -> np.ndarray:
@@ -71,6 +84,10 @@ class MaskedScan:
         if not self.volume.grid.coarser:
             return values.take(self.usable, axis=1)
         return self._interpolated(values, self._smoothness)
+
+    def values(self, array: np.ndarray) -> np.ndarray:
+        """An array on the input's grid as one map of `on_input_voxels`."""
+        return array.take(self._input_voxels)
 
     def image(self, values: np.ndarray) -> sitk.Image:
         """One map of `on_input_voxels` as an image that is 0 outside the mask."""

@@ -10,6 +10,7 @@ from itertools import permutations
 import numpy as np
 import SimpleITK as sitk
 
+from .frame import Frame
 from .separable import expand, shrink
 
 FINEST_MM = 0.8  # finer axes are averaged down to 1 mm
@@ -77,6 +78,19 @@ class WorkingGrid:
             return np.divide(starts, grid.widths) - [low for low, _ in grid.margins]
 
         return first(self) - first(other)
+
+    def frame(self, of_input: Frame) -> Frame:
+        """Where the working voxels lie, given where the input's do."""
+        matrix, shape = np.diag([0.0, 0, 0, 1]), []
+        for axis, (side, width, margins) in enumerate(
+            zip(self.box, self.widths, self.margins, strict=True)
+        ):
+            source, first = self.order[axis], side.start + (0.5 - margins[0]) * width - 0.5
+            matrix[source, [axis, 3]] = width, first
+            if axis in self.flipped:
+                matrix[source, [axis, 3]] = -width, self.input_shape[source] - 1 - first
+            shape.append(int(np.ceil((side.stop - side.start) / width - 1e-6)) + sum(margins))
+        return Frame(tuple(shape), of_input.affine @ matrix)
 
     def input_voxels(self, mask: np.ndarray) -> np.ndarray:
         """Flat indices of a mask on the input's grid, in the order of the working axes."""

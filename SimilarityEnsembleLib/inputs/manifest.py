@@ -13,6 +13,8 @@ from .spreadsheets import by_heading, read_table
 _FILES = ("image", "labels", "mask", "exclude")
 _COLUMNS = {name: name for name in (*_FILES, "study", "subject", "invert", "contrast")}
 _COLUMNS |= {"images": "image", "label": "labels", "masks": "mask", "membername": "member_name"}
+_COLUMNS |= {"with": "with"}
+_HEALTHY = "none"  # as the labels of a scan with no lesion
 _YES = ("1", "1.0", "true", "yes", "y", "x")
 _NO = ("", "0", "0.0", "false", "no", "n", "n/a")
 _AGENT = ("none", "pre", "post", "native", "gd", "gad", "gadolinium", "+", "-", "+c", "-c")
@@ -31,11 +33,14 @@ class Row:
     invert: bool = False
     exclude: Path | None = None
     contrast: str | None = None
+    others: tuple[Path, ...] = ()
+    """The column `with`: further contrasts of the visit."""
 
     def absolute(self) -> "Row":
         """For a worker, whose current folder is another."""
         given: dict[str, Any] = {column: getattr(self, column) for column in _FILES}
-        return replace(self, **{column: path and path.absolute() for column, path in given.items()})
+        given = {column: path and path.absolute() for column, path in given.items()}
+        return replace(self, **given, others=tuple(path.absolute() for path in self.others))
 
 
 def check_repeat(where: str, first: Row, second: Row) -> None:
@@ -43,6 +48,11 @@ def check_repeat(where: str, first: Row, second: Row) -> None:
     if first.contrast != second.contrast:
         raise InputError(
             f"{where}: {second.image} is listed twice, with two contrasts. Keep one row."
+        )
+    if set(map(Path.resolve, first.others)) != set(map(Path.resolve, second.others)):
+        raise InputError(
+            f"{where}: {second.image} is listed twice, with different scans to go with it. Keep "
+            "one row, and part several scans with a semicolon."
         )
     for column in ("mask", "exclude"):
         one, other = (getattr(row, column) for row in (first, second))
@@ -79,9 +89,11 @@ def read_manifest(path: str | os.PathLike, need_labels: bool = True) -> list[Row
         files = {
             column: path.parent / cells[column].replace("\\", "/")
             for column in _FILES
-            if cells.get(column)
+            if cells.get(column) and (column, cells[column].lower()) != ("labels", _HEALTHY)
         }
-        for column, file in files.items():
+        listed = (part.strip().replace("\\", "/") for part in cells.get("with", "").split(";"))
+        others = tuple(path.parent / part for part in listed if part)
+        for column, file in (*files.items(), *(("with", other) for other in others)):
             if need_labels and not os.path.exists(file):  # noqa: PTH110 (no error on a long name)
                 raise InputError(
                     f"{where}: {file} ({column}) does not exist. "
@@ -93,7 +105,7 @@ def read_manifest(path: str | os.PathLike, need_labels: bool = True) -> list[Row
             for column in ("study", "subject")
         )
         texts = {"study": study, "subject": subject, "member_name": _plain(cells, "member_name")}
-        how = {"invert": _flag(where, _plain(cells, "invert"))}
+        how = {"invert": _flag(where, _plain(cells, "invert")), "others": others}
         row = Row(**files, **texts, **how, contrast=_contrast(where, _plain(cells, "contrast")))  # type: ignore[arg-type]
         check_repeat(where, first_rows.setdefault((row.image, row.labels), row), row)
         rows.append(row)

@@ -54,6 +54,7 @@ def member_bytes(member: Member) -> bytes:
     """The file's content. It holds no date, so the same member gives the same bytes."""
     header = {
         "format": FORMAT_VERSION,
+        "task": member.task,
         "recipe": member.recipe.name,
         "recipe_version": member.recipe_version,
         "features": member.features,
@@ -96,11 +97,10 @@ def read_member(path: Path) -> Member:
         ) from error
 
 
-def read_signature(path: Path) -> tuple[list[str], list[float]]:
-    """A bundled member's contrasts and signature, without unpacking its forest."""
+def read_header(path: Path) -> dict[str, Any]:
+    """A bundled member's, without unpacking its forest or checking anything."""
     with zipfile.ZipFile(path) as archive:
-        header = migrated(json.loads(_entry(archive, _HEADER, MAX_HEADER_BYTES)))
-    return header["contrasts"], header["signature"]
+        return migrated(json.loads(_entry(archive, _HEADER, MAX_HEADER_BYTES)))
 
 
 def _entry(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from ..atomic import write_atomically
 from ..errors import InputError
-from ..options import STARTER
+from ..options import STARTER, TISSUE_TASK
 from ..resources import STARTER_FOLDER
 from ..threads import thread_map
-from .file import member_bytes, read_member
+from .file import member_bytes, read_header, read_member
 from .member import Member
 from .pool import check_poolable
 
@@ -54,9 +55,19 @@ def read_folders(folders: Iterable[Folder]) -> list[Member]:
             )
         paths += found
     members = thread_map(read_member, paths)
-    check_poolable(members, list(map(str, paths)))
+    for task in {member.task for member in members}:
+        own = [index for index, member in enumerate(members) if member.task == task]
+        check_poolable([members[i] for i in own], [str(paths[i]) for i in own])
     unique = {member.id: member for member in sorted(members, key=lambda m: m.digest)}
     return sorted(unique.values(), key=lambda member: member.id)
+
+
+@cache
+def bundled_members(task: str) -> tuple[Member, ...]:
+    paths = [
+        path for path in member_files(STARTER) if read_header(path).get("task", TISSUE_TASK) == task
+    ]
+    return tuple(sorted(thread_map(read_member, paths), key=lambda member: member.id))
 
 
 def check_not_starter(folder: Folder) -> None:
@@ -68,8 +79,10 @@ def add_member(member: Member, folder: Folder) -> Path:
     """Write one new file, and touch no other."""
     path = member_path(folder, member.id)
     check_not_starter(folder)
-    for other in member_files(folder)[:1]:
-        check_poolable([read_member(other), member], [str(other), "the new member"])
+    for other in member_files(folder):
+        if (present := read_member(other)).task == member.task:
+            check_poolable([present, member], [str(other), "the new member"])
+            break
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, member_bytes(member))
     return path

@@ -28,7 +28,10 @@ class Member:
     features: tuple[str, ...]
     """The columns of its bag, which its forest reads. The first is a normalised intensity."""
     contrasts: tuple[str, ...]
-    """Of the images that it was trained on, and so needs. Empty if that is not known."""
+    """Of the images that it was trained on, and so needs. Empty if that is not known.
+
+    It works on the first, and reads the others beside it.
+    """
     signature: tuple[float, ...]
     """What a scan's contrast is recognised by. Empty for recipes without the atlas."""
     classes: Classes
@@ -44,6 +47,10 @@ class Member:
     bag_labels: np.ndarray
     """(samples,) class indices, with -1 for unlabelled. Tuning p scores on them."""
     forest: Forest
+
+    @property
+    def task(self) -> str:
+        return self.recipe.task
 
     @property
     def digest(self) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..brain.tissues import RANKS
 from ..options import CONTRASTS, STARTER
-from .file import read_signature
+from .file import read_header
 from .folder import member_files
 from .member import Member
 
@@ -85,4 +85,5 @@ def _by_contrast(members: Iterable[Signed]) -> dict[str, np.ndarray]:
 
 @cache
 def _bundled() -> dict[str, np.ndarray]:
-    return _by_contrast(map(read_signature, member_files(STARTER)))
+    headers = map(read_header, member_files(STARTER))
+    return _by_contrast((header["contrasts"], header["signature"]) for header in headers)

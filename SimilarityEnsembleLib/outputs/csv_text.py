@@ -10,18 +10,20 @@ from typing import Any
 from ..atomic import write_atomically
 
 
-def table_text(rows: Sequence[Mapping[str, Any]], separator: str = ",") -> str:
-    """The columns are every key of every row, in order of appearance."""
+def table_text(
+    rows: Sequence[Mapping[str, Any]], separator: str = ",", first: Sequence[str] = ()
+) -> str:
+    """The columns are those of `first`, and then every key of every row."""
     text = io.StringIO()
-    columns = list(dict.fromkeys(key for row in rows for key in row))
+    columns = list(dict.fromkeys([*first, *(key for row in rows for key in row)]))
     writer = csv.writer(text, delimiter=separator, lineterminator="\n")
     writer.writerow(map(_never_a_formula, columns))
     writer.writerows([_never_a_formula(row.get(key)) for key in columns] for row in rows)
     return text.getvalue()
 
 
-def csv_bytes(rows: Sequence[Mapping[str, Any]]) -> bytes:
-    text = table_text(rows)
+def csv_bytes(rows: Sequence[Mapping[str, Any]], first: Sequence[str] = ()) -> bytes:
+    text = table_text(rows, first=first)
     # Excel needs the byte-order mark to show accents. Scripts are better off without it.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")
 

@@ -13,7 +13,7 @@ from ..inputs.volume import Grid
 from .names import LABEL_TABLE, Destination
 from .record import Condition, Summary, read_summary, summary_bytes
 
-_FOLLOWED = ("volumes_ml", "tissues_ml", "notes", "edited")
+_FOLLOWED = ("volumes_ml", "tissues_ml", "lesions", "notes", "edited")
 
 
 def follow_edits(to: Destination, summary: Summary, condition: Condition) -> Summary:
@@ -28,6 +28,10 @@ def follow_edits(to: Destination, summary: Summary, condition: Condition) -> Sum
         if to.labels.name in condition.edited:
             counted, note = _count(to, before["volumes_ml"], summary)
             now |= {key: counted[key] for key in counted if key in before}
+            notes += note
+        if to.lesions.name in condition.edited:
+            counted, note = _count_lesions(to)
+            now["lesions"] = before["lesions"] | counted
             notes += note
         now["notes"] = [*before.get("notes", ()), *notes]
         now |= {"edited": True, "edits": {"files": condition.edited, "before": before}}
@@ -57,6 +61,25 @@ def _count(
     if others := np.count_nonzero(values) - sum(counts.values()):
         notes.append(f"{others * voxel_ml:.1f} mL has a value of no class, and was left out.")
     return {"volumes_ml": volumes_ml, "tissues_ml": classes.tissues_ml(volumes_ml)}, notes
+
+
+def _count_lesions(to: Destination) -> tuple[Summary, list[str]]:
+    from scipy import ndimage
+
+    try:
+        lesions = read_volume(to.lesions, "The lesions", 1)
+    except InputError as error:
+        return dict.fromkeys(("ml", "count", "zones")), [
+            f"The edited lesions have no load. {error}"
+        ]
+    inside = lesions.voxels > 0.5
+    counted = {
+        "ml": int(np.count_nonzero(inside)) * _voxel_ml(to, lesions.grid),
+        "count": int(ndimage.label(inside, np.ones((3,) * inside.ndim))[1]),
+        "zones": None,
+    }
+    note = "The lesions' load and count are of the edited mask. Their table is from before."
+    return counted, [note]
 
 
 def _voxel_ml(to: Destination, grid: Grid) -> float:

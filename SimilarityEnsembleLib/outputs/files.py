@@ -14,7 +14,7 @@ from ..errors import InputError, explain
 from ..hashing import file_checksum
 from ..threads import thread_map
 from . import failures
-from .csv_text import table_text
+from .csv_text import csv_bytes, table_text
 from .names import LABEL_TABLE, Destination
 from .nifti import nifti_bytes
 from .overview import update_overview
@@ -60,6 +60,8 @@ def write_to(
     images |= {to.uncertainty: result.uncertainty, to.labels: result.labels, to.mask: result.mask}
     if result.suspect is not None:
         images[to.suspect] = result.suspect
+    if lesions := result.lesions:
+        images |= {to.lesions: lesions.mask, to.lesion_probability: lesions.probability}
     digests, start = {}, time.perf_counter()
     with staging(to) as staged:
 
@@ -68,6 +70,8 @@ def write_to(
             digests[path] = hashlib.sha256(content).hexdigest()
 
         thread_map(lambda path: add(path, nifti_bytes(images[path], result.scan.grid)), images)
+        if lesions:
+            add(to.lesion_table, csv_bytes(lesions.rows(), lesions.COLUMNS))
         if report:
             from .reports.scan_page import scan_page
 

@@ -52,6 +52,18 @@ class Destination:
         return self.file("suspect.nii.gz")
 
     @property
+    def lesions(self) -> Path:
+        return self.file("lesions.nii.gz")
+
+    @property
+    def lesion_probability(self) -> Path:
+        return self.file("lesions_probseg.nii.gz")
+
+    @property
+    def lesion_table(self) -> Path:
+        return self.file("lesions.csv")
+
+    @property
     def summary(self) -> Path:
         return self.file(SUMMARY_ENDING)
 
@@ -76,7 +88,8 @@ class Destination:
     def images(self, classes: Classes) -> list[Path]:
         """All that a result can have."""
         maps = self.probabilities(classes).values()
-        return [self.labels, *maps, self.mask, self.uncertainty, self.suspect]
+        lesions = self.lesions, self.lesion_probability
+        return [self.labels, *maps, self.mask, self.uncertainty, self.suspect, *lesions]
 
 
 def check_output_folder(out: Path) -> None:

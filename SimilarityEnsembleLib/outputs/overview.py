@@ -26,16 +26,19 @@ def overview_row(to: Destination, summary: Summary, error: str = "") -> Row:
     """What is kept of a scan once its files are written. A failed one has only a `listing`."""
     quality, listing = summary.get("quality") or {}, summary.get("listing", {})
     classes = Classes.from_json(summary.get("classes", ()))
+    lesions = summary.get("lesions") or {}
     has_report = to.report.name in summary.get("files", ())
     return {
         "scan": to.name,
         **{key: listing.get(key) for key in LISTED},
-        "contrast": summary.get("contrast") or "",
+        "contrast": "+".join([summary.get("contrast") or "", *summary.get("others", ())]),
         "verdict": FAILED if error else quality.get("verdict", ""),
         "reasons": [error] if error else list(quality.get("reasons", ())),
         "score": quality.get("score"),
         "partial": bool(quality.get("partial")),
         "volumes_ml": classes.with_totals(summary.get("volumes_ml", {})),
+        "lesion_ml": lesions.get("ml"),
+        "lesion_count": lesions.get("count"),
         "notes": list(summary.get("notes", ())),
         "report": to.report.relative_to(to.out).as_posix() if has_report else None,
         "source": source_of(summary),

@@ -21,7 +21,7 @@ LISTED = ("study", "subject", "image")
 
 _CHECKSUM = f".{VOLUMES_TABLE}.sha256"
 _FIRST = ("scan", "study", "subject", "verdict")
-_LAST = ("reasons", "notes", "image", "edited", "contrast")
+_LAST = ("reasons", "notes", "image", "edited", "contrast", "lesion_load_ml", "lesion_count")
 
 
 @dataclass(frozen=True)
@@ -104,4 +104,6 @@ def _cells(row: dict[str, Any], classes: list[str]) -> dict[str, Any]:
         "image": row["image"],
         "edited": "yes" if row["edited"] else "no",
         "contrast": row["contrast"],
+        "lesion_load_ml": None if row["lesion_ml"] is None else round(row["lesion_ml"], 3),
+        "lesion_count": row["lesion_count"],
     }

@@ -1,49 +1,53 @@
 """A scan with its features and distances, which can be fused again with other weights."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import SimpleITK as sitk
 
 from ..errors import InputError
-from ..fusion.fuse import fuse
 from ..fusion.maps import label_map, uncertainty
-from ..fusion.plan import USUAL, Patience
-from ..fusion.staple import raters, staple
+from ..fusion.staple import raters
 from ..inputs.labels import read_labels
 from ..inputs.scan import ImageSource
 from ..members.pool import Pool
-from ..options import PREPARING_SETTINGS, Settings
+from ..members.recognition import suits
+from ..members.visit import Visit
+from ..options import LESION_TASK, PREPARING_SETTINGS, TISSUE_TASK, Settings
 from ..progress import Progress, Stages, silent
+from ..quality.findings import Findings
+from ..quality.notes import visit_notes
 from ..quality.verdict import Judge
-from ..recipes.features import Features
 from ..threads import serial_blas, thread_map
 from ..weighting.novelty import novelty
-from ..weighting.target import Target
-from ..weighting.weigh import Blend, Labelled, weigh
-from .result import MemberWeight, Result, Weighting
+from ..weighting.weigh import Blend, Labelled, readable, weigh
+from .ballot import LOCAL_SAMPLES, Ballot
+from .lesion_search import LesionSearch, as_white_matter
+from .result import Result, Weighting
 
-LOCAL_SAMPLES = 10_000  # each anchor of the local weights sees only a part of the sample
 
-
-class PreparedScan:
+class PreparedScan(Ballot):
     """`Ensemble.prepare` makes one."""
 
     def __init__(
         self,
         pool: Pool,
+        lesion_pool: Pool | None,
         power: float,
-        features: Features,
+        visit: Visit,
         settings: Settings,
         seconds: dict[str, float],
     ) -> None:
-        self.pool, self.features, self.masked = pool, features, features.survey.masked
-        self.settings = settings
+        view = visit.best(lambda contrast: any(suits(m, contrast) for m in pool.members))
+        super().__init__(pool, visit, view, settings)
+        readable(pool, self.features.companions)
         self._power, self._seconds = power, seconds
-        self._targets: dict[int, Target] = {}
-        self._judge = Judge(features, self.target(), settings.force)
+        self._outlet = visit.outlet(self.view)
+        self._judge = Judge(self.features, self.target(), settings.force)
+        self.lesions = None
+        if lesion_pool:
+            self.lesions = LesionSearch(lesion_pool, visit, self.view, settings, self._judge.mass)
 
     @serial_blas()
     def weigh(
@@ -56,8 +60,8 @@ class PreparedScan:
     ) -> Weighting:
         """Weigh the members. `strokes` labels a few voxels, and `disabled` names members.
 
-        `invert`, `seed`, `contrast` and `force` stay as they were when the scan was prepared. Any
-        other value than that or the default raises InputError.
+        `invert`, `seed`, `contrast`, `force` and `tissues_only` stay as they were when the scan was
+        prepared. Any other value than that or the default raises InputError.
         """
         settings = self._as_prepared(settings)
         if reference is not None and settings.similarity != "supervised":
@@ -66,7 +70,8 @@ class PreparedScan:
                 "Choose the supervised similarity, or leave the reference out."
             )
         power = self._power if settings.power is None else settings.power
-        stages = Stages()
+        stages, off = Stages(), [disabled] if isinstance(disabled, str | int) else list(disabled)
+        of_lesions = set(self.lesions.pool.names if self.lesions else ()) - set(self.pool.names)
         with stages("Weighing the members", 0):
             blend = weigh(
                 self.target(LOCAL_SAMPLES if settings.local else None),
@@ -74,15 +79,16 @@ class PreparedScan:
                 power,
                 reference=self._labelled(reference),
                 strokes=self._labelled(strokes),
-                disabled=disabled,
+                disabled=[name for name in off if name not in of_lesions],
             )
+            lesions = self.lesions.weigh(settings, of_lesions & {*off}) if self.lesions else None
         self._seconds |= stages.seconds
         blend = raters(blend) if settings.fusion == "staple" else blend
-        return self._weighting(settings, power, blend)
+        return replace(self._weighting(settings, power, blend), lesions=lesions)
 
     @serial_blas()
     def fuse(self, weighting: Weighting, progress: Progress = silent) -> Result:
-        classes, masked, scan = self.pool.classes, self.masked, self.masked.scan
+        classes, outlet, scan = self.pool.classes, self._outlet, self._outlet.scan
         if tuple(member.name for member in weighting.members) != self.pool.names:
             raise InputError("These are the weights of another ensemble. Weigh this one's members.")
         weighting = replace(weighting, settings=self._as_prepared(weighting.settings))
@@ -93,15 +99,23 @@ class PreparedScan:
                 weighting.settings,
                 advance=lambda done: progress("Fusing the forests", 0.65 + 0.25 * done),
             )
-        with stages("Returning to the scan's grid", 0.9):
-            inside = masked.on_input_voxels(fused)
+        indices, lesions, of_lesions = fused.argmax(axis=0), None, Findings()
+        if self.lesions and weighting.lesions:
+            with stages("Finding lesions", 0.9):
+                tissues = np.take(classes.tissue_indices, indices)
+                lesions, of_lesions = self.lesions.find(weighting.lesions, tissues, outlet.mask)
+        with stages("Returning to the scan's grid", 0.93):
+            inside = outlet.on_input_voxels(fused)
+            if lesions:
+                as_white_matter(inside, classes, outlet, lesions)
             labels, counts = label_map(inside, classes)
             volumes = dict(zip(classes.values(), (counts * scan.voxel_ml).tolist(), strict=True))
             label_image, doubt, *probabilities = thread_map(
-                masked.image, [labels, uncertainty(inside), *inside]
+                outlet.image, [labels, uncertainty(inside), *inside]
             )
         with stages("Judging the result", 0.95):
-            judged = self._judge.judge(weighting.blend.overall, fused.argmax(axis=0), volumes)
+            judged = self._judge.judge(weighting.blend.overall, indices, volumes, of_lesions)
+            suspect = judged.suspect
         return Result(
             scan=scan,
             recipe=self.pool.recipe,
@@ -109,21 +123,29 @@ class PreparedScan:
             labels=label_image,
             probabilities=dict(zip(classes.values(), probabilities, strict=True)),
             uncertainty=doubt,
-            mask=scan.like(masked.mask.view(np.uint8)),
-            mask_origin=masked.mask_origin,
+            mask=scan.like(outlet.mask.view(np.uint8)),
+            mask_origin=self.masked.mask_origin,
             weighting=weighting,
             volumes_ml=volumes,
             quality=judged.quality,
-            notes=judged.notes,
+            notes=(*visit_notes(self.visit, self.view, self._read(weighting)), *judged.notes),
             seconds=self._seconds | stages.seconds,
-            contrast=self.features.contrast,
-            suspect=None if judged.suspect is None else scan.like(judged.suspect),
+            contrast=self.visit.first.contrast,
+            suspect=None if suspect is None else scan.like(self.visit.on_first(self.view, suspect)),
+            lesions=lesions,
+            others=tuple(view.contrast or "" for view in self.visit.views[1:]),
         )
+
+    def _read(self, weighting: Weighting) -> dict[str, set[str]]:
+        """For each task, the contrasts that its members with a weight read."""
+        votes = {TISSUE_TASK: (self, weighting), LESION_TASK: (self.lesions, weighting.lesions)}
+        return {task: own.contrasts_read(w) for task, (own, w) in votes.items() if own and w}
 
     def fuse_member(self, name: str, settings: Settings) -> Result:
         """One member's own segmentation."""
         alone = np.zeros(len(self.pool.members))
         alone[self.pool.index(name)] = 1
+        readable(self.pool, self.features.companions, alone > 0)
         blend = Blend(self.target().distances("bag"), alone)
         return self.fuse(self._weighting(settings, self._power, blend))
 
@@ -132,53 +154,7 @@ class PreparedScan:
         """Each voxel's squared distance to the nearest sample that the heavy members hold."""
         maps = self.features.maps(self.pool.shared_features)
         terms = novelty(maps, self.pool, weighting.blend.overall)
-        return self.masked.image(self.masked.on_input_voxels(terms[None])[0])
-
-    @serial_blas()
-    def target(self, samples: int | None = None) -> Target:
-        """The sample that distances are measured on, by default of the recipe's size."""
-        samples = samples or self.pool.recipe.target_samples
-        if samples not in self._targets:
-            rows = self.pool.recipe.bag_rows(self.masked, samples, self.settings.seed)
-            positions = self.masked.volume.positions(rows).T
-            vectors = self.features.vectors(self.pool.features, rows)
-            # An inverted scan is meant to pass for another contrast.
-            contrast = None if self.features.invert else self.features.contrast
-            self._targets[samples] = Target(
-                self.pool, vectors, positions, self.settings.seed, contrast
-            )
-        return self._targets[samples]
-
-    @serial_blas()
-    def probabilities(
-        self,
-        blend: Blend,
-        settings: Settings,
-        rows: np.ndarray | slice = slice(None),
-        patience: Patience = USUAL,
-        advance: Callable[[float], None] = lambda done: None,
-    ) -> np.ndarray:
-        """(classes, rows) on the working grid. `advance` hears the share done."""
-        maps = [one[rows] for one in self.features.maps(self.pool.features)]
-        forests, exact = self.pool.forests, settings.exact
-        voters = [forests[index] for index in np.flatnonzero(blend.overall)]
-        if settings.fusion == "staple" and len(voters) > 1:
-            sample = self.target(LOCAL_SAMPLES).vectors
-            return staple(maps, voters, sample, exact=exact, advance=advance)
-        positions = self._positions[:, rows] if settings.local else None
-        return fuse(
-            maps,
-            forests,
-            blend,
-            exact=exact,
-            patience=patience,
-            positions=positions,
-            advance=advance,
-        )
-
-    @cached_property
-    def _positions(self) -> np.ndarray:
-        return self.masked.volume.positions()
+        return self._outlet.image(self._outlet.on_input_voxels(terms[None])[0])
 
     def _as_prepared(self, settings: Settings) -> Settings:
         """A default stands for "as before", since it cannot be told from a value left out."""
@@ -195,8 +171,8 @@ class PreparedScan:
         if source is None:
             return None
         masked = self.masked
-        checked = read_labels(source, masked.scan, classes=self.pool.classes)
-        labels = masked.label_rows(checked.indices)
+        checked = read_labels(source, self._outlet.scan, classes=self.pool.classes)
+        labels = self.visit.label_rows(self.view, checked.indices)
         count = self.pool.recipe.target_samples
         rows = masked.sample(count, self.settings.seed, np.flatnonzero(labels >= 0))
         if not len(rows):
@@ -205,9 +181,3 @@ class PreparedScan:
                 "Label some tissue in this scan."
             )
         return self.features.vectors(self.pool.features, rows), labels[rows]
-
-    def _weighting(self, settings: Settings, power: float, blend: Blend) -> Weighting:
-        studies = [member.study for member in self.pool.members]
-        distances = [None] * len(studies) if blend.distances is None else blend.distances.tolist()
-        members = map(MemberWeight, self.pool.names, studies, distances, blend.overall.tolist())
-        return Weighting(settings, power, tuple(members), blend)

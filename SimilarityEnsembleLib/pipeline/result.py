@@ -14,6 +14,7 @@ from ..quality.verdict import Quality
 from ..recipes.recipe import Recipe
 from ..version import __version__
 from ..weighting.weigh import Blend
+from .lesion_table import ZONES, Lesion
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Weighting:
     power: float
     members: tuple[MemberWeight, ...]
     blend: Blend
+    lesions: "Weighting | None" = None
+    """The lesion members' weights, if lesions are looked for."""
 
     @property
     def effective_members(self) -> float:
@@ -44,6 +47,48 @@ class Weighting:
         for member in self.members:
             shares[member.study] = shares.get(member.study, 0.0) + member.weight
         return shares
+
+
+@dataclass(frozen=True)
+class Lesions:
+    """White-matter lesions, on the input's grid."""
+
+    mask: sitk.Image
+    probability: sitk.Image
+    table: tuple[Lesion, ...]
+    """The largest first."""
+    members: tuple[MemberWeight, ...]
+
+    COLUMNS = ("lesion", "volume_ml", "zone", "side", "right_mm", "anterior_mm", "superior_mm")
+
+    @property
+    def ml(self) -> float:
+        return float(sum(lesion.ml for lesion in self.table))
+
+    @property
+    def count(self) -> int:
+        return len(self.table)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return {member.name: member.weight for member in self.members}
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The table, for a spreadsheet."""
+        cells = [
+            (number, round(one.ml, 4), one.zone, one.side, *(round(mm, 1) for mm in one.ras_mm))
+            for number, one in enumerate(self.table, 1)
+        ]
+        return [dict(zip(self.COLUMNS, row, strict=True)) for row in cells]
+
+    def summary(self) -> dict[str, Any]:
+        by_zone = {zone: [one.ml for one in self.table if one.zone == zone] for zone in ZONES}
+        return {
+            "ml": self.ml,
+            "count": self.count,
+            "zones": {zone: {"ml": sum(own), "count": len(own)} for zone, own in by_zone.items()},
+            "members": [asdict(member) for member in self.members],
+        }
 
 
 @dataclass(frozen=True)
@@ -69,6 +114,10 @@ class Result:
     """As stated or recognised. Only recipes with the atlas recognise it."""
     suspect: sitk.Image | None
     """1 where the verdict points, if it points somewhere."""
+    lesions: Lesions | None
+    """None without a FLAIR."""
+    others: tuple[str, ...]
+    """The contrasts of the scans that went with this one."""
 
     @property
     def weights(self) -> dict[str, float]:
@@ -85,8 +134,10 @@ class Result:
 
         return {
             "contrast": self.contrast,
+            "others": list(self.others),
             "volumes_ml": self.volumes_ml,
             "tissues_ml": self.tissues_ml,
+            "lesions": self.lesions and self.lesions.summary(),
             "classes": self.classes.to_json(),
             "quality": asdict(self.quality) | {"reasons": list(self.quality.reasons)},
             "notes": list(self.notes),

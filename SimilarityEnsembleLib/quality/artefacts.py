@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ..brain.atlas import bundled_atlas
 from ..brain.model import BrainModel
-from ..brain.tissues import GREY, part_levels, tissue_priors
+from ..brain.tissues import GREY, part_levels
 from ..grid.lattice import Lattice
 from ..grid.working_volume import WorkingVolume
 
@@ -58,7 +57,7 @@ class Band:
         """`usable` holds booleans on the working grid."""
         lattice, (fluid, grey, white) = model.coarse, model.tissues.levels(contrast)
         inside = lattice.shrink(usable & model.signal.mask) > 0.9
-        priors = tissue_priors(bundled_atlas().sharp.at(model.placement(lattice.centres(inside))))
+        priors = model.priors(lattice.centres(inside))
         solid = priors[GREY:].sum(axis=0) > 0.85
         expected = part_levels(fluid, grey, white)[GREY:] @ priors[GREY:, solid]
         found = lattice.mean(model.corrected)[inside][solid] * priors[GREY:, solid].sum(axis=0)

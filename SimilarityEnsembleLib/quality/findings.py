@@ -38,12 +38,10 @@ class Examination:
         self._lattice = Lattice(volume, 2.0)
         density = volume.rows(self._lattice.expand(self._lattice.smooth(self._lattice.share, 2.0)))
         self._shell = (density > SHELL[0]) & (density < SHELL[1])
-        usable = np.zeros(len(density), bool)
-        usable[masked.usable] = True
+        usable = volume.rows(in_use := masked.in_use)
         raw, corrected = volume.rows(volume.intensities), volume.rows(model.corrected)
         self._scaled = model.tissues.scaled(corrected, contrast)
-        in_use = volume.paint(usable) > 0
-        mass = find_masses(model, contrast, in_use)
+        self.mass = mass = find_masses(survey, contrast)
         band = Band.of(model, contrast, in_use & ~mass)
         bright = (contrast == "T1") & usable & (density > DEEP) & (corrected > 1.35 * white)
         clipped = raw >= 0.998 * np.percentile(raw[::5], 99.9)

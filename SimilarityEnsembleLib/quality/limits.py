@@ -147,4 +147,34 @@ LIMITS = (
         "The members disagree on {disagreement:.0%} of the voxels. Look at the uncertainty map, or "
         "train a member on a scan like this one.",
     ),
+    Limit(
+        "unseen",
+        0.05,
+        0.5,
+        "The FLAIR lacks {unseen:.0%} of the white matter, so the lesion load is of a part of the "
+        "brain. Use a FLAIR that holds all of it.",
+    ),
+    Limit(
+        "lesion load",
+        120,
+        250,
+        "The lesions add up to {lesion load:.0f} mL, which is rare. Look at them, and check that "
+        "the scan is a FLAIR.",
+    ),
+    Limit(
+        "lesion remoteness",
+        2.2,
+        4.0,
+        "The FLAIR is unlike that of every lesion member: {lesion remoteness:.1f} times as far "
+        "from the nearest as that member's own image. Look at the lesions, or train a lesion "
+        "member on a scan like it.",
+    ),
+    Limit(
+        "lesion dispute",
+        0.7,
+        inf,
+        "These lesion members find {lesion load:.1f} mL, and the bundled ones {bundled load:.1f} "
+        "mL, much of it elsewhere. Look at the suspect region, where they differ. Add members of "
+        "scans like this one, or pool yours with the starter.",
+    ),
 )

@@ -11,6 +11,7 @@ from scipy import ndimage
 from ..brain.atlas import bundled_atlas
 from ..brain.model import BrainModel
 from ..brain.network import Chain, load_chains
+from ..brain.survey import Survey
 from ..brain.tissues import part_levels, tissue_priors
 from ..grid.lattice import Lattice
 from ..grid.separable import shrink
@@ -133,8 +134,9 @@ def _looks(model: BrainModel, contrast: str, lattice: Lattice) -> list[np.ndarra
     return [shrink(one * fine.share, widths)[box] for one in (logs, *bumps, *ends, wet, texture)]
 
 
-def find_masses(model: BrainModel, contrast: str, in_use: np.ndarray) -> np.ndarray:
-    """Booleans on the working grid, as is `in_use`: what the user has not excluded."""
+def find_masses(survey: Survey, contrast: str) -> np.ndarray:
+    """Booleans on the working grid, for those that the user has not excluded."""
+    model, in_use = survey.model, survey.masked.in_use
     cells = Cells.of(model, contrast)
     guesses = [cells.probabilities(chain) for chain in load_chains(MASS_FILE)]
     chance, lattice = cells.without_echoes(cells.painted(np.mean(guesses, axis=0))), cells.lattice

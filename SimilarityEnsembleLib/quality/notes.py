@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from ..classes import TISSUES
 from ..members.pool import Pool
+from ..members.visit import View, Visit
+from ..options import CONTRASTS, LESION_TASK
 from ..recipes.features import Features
 
 THICK_MM = 2.5
@@ -29,6 +31,21 @@ def ensemble_notes(pool: Pool, without_sulci: float) -> Iterator[str]:
             "The classes do not make up CSF, GM and WM, so the verdict does not check the "
             "volumes, or look for a mass."
         )
+
+
+def visit_notes(visit: Visit, of_tissues: View, read: dict[str, set[str]]) -> Iterator[str]:
+    """`read` holds the contrasts that each task's members read."""
+    if len(visit.views) > 1:
+        sources = [
+            f"The {task} are from the {' and the '.join(c for c in CONTRASTS if c in contrasts)}."
+            for task, contrasts in read.items()
+        ]
+        yield " ".join(sources)
+    if LESION_TASK in read:
+        yield "White-matter lesions count as WM. Their load leaves out any suspect mass."
+    for view in visit.views:
+        if view is not of_tissues and not any(view.contrast in one for one in read.values()):
+            yield f"The {view.contrast} was not used, since no member with a weight reads it."
 
 
 def scan_notes(features: Features, missing: float, end: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..brain.search import FAIR_FIT
-from ..classes import CSF, TISSUES
+from ..classes import CSF
 from ..errors import InputError
 from ..members.pool import Pool
 from ..members.recognition import NEAR_TIE, alike, contrast_distances, suits
@@ -86,12 +86,21 @@ class Judge:
         return None
 
     @serial_blas()
+    def mass(self) -> np.ndarray | None:
+        """Booleans on the working grid, if masses are looked for."""
+        return self._examination.mass if self._examination else None
+
+    @serial_blas()
     def judge(
-        self, weights: np.ndarray, indices: np.ndarray, volumes_ml: dict[str, float]
+        self,
+        weights: np.ndarray,
+        indices: np.ndarray,
+        volumes_ml: dict[str, float],
+        of_lesions: Findings,
     ) -> Judgement:
         """`indices` holds the class of each row."""
         pool, masked = self._pool, self._survey.masked
-        found = self._findings(weights, indices, volumes_ml)
+        found = self._findings(weights, indices, volumes_ml) | of_lesions
         without_sulci = _weight_without_sulci(pool, weights) if pool.classes.cover_brain else 0.0
         reasons = [Reason(UNRELIABLE, f"{NO_BRAIN[0].upper()}{NO_BRAIN[1:]}.")]
         if self._is_brain:
@@ -120,8 +129,7 @@ class Judge:
             if self._is_cut_by_unknown_amount:
                 del found.signals["whole tissue"]
         if self._examination:
-            parents = [TISSUES.index(row.tissue) if row.tissue else -1 for row in classes.rows]
-            found |= self._examination.of_tissues(np.take(parents, indices))
+            found |= self._examination.of_tissues(np.take(classes.tissue_indices, indices))
         elif classes.cover_brain:
             region = unfamiliar_region(self._features, self._pool, weights)
             found |= Findings(

@@ -6,10 +6,13 @@ import numpy as np
 
 from ..brain.survey import Survey, survey_scan
 from ..errors import InputError
-from ..grid.masked_scan import MaskedScan
 from ..inputs.scan import ImageSource, Scan
-from ..options import DEFAULT_POWER
+from ..options import DEFAULT_POWER, DEFAULT_RECIPE, LESION_TASK, RECIPE_NAMES, TASKS, TISSUE_TASK
 from .brain_features import APPEARANCE, ATLAS
+from .candidates import candidates, likely_sample
+from .companions import companion_features
+from .features import Features
+from .lesion_features import LESION_FEATURES, WITH_T1
 from .paper_features import PAPER_FEATURES
 from .surroundings import SURROUNDINGS
 
@@ -40,16 +43,27 @@ class Recipe:
     """Whether scans are heads, to be stripped if they are not already."""
     uses_atlas: bool
     """Whether the atlas is fitted to the brain, and so can be asked how well it fits."""
+    task: str = TISSUE_TASK
+    random_cuts: bool = False
+    """Whether a split tries each of its features at one random value, as extra trees do."""
 
     def survey(self, scan: Scan, mask: ImageSource | None, exclude: ImageSource | None) -> Survey:
         how = {"finds_brain": self.finds_brain, "trims": self.uses_atlas}
         return survey_scan(scan, mask=mask, exclude=exclude, **how)
 
-    def features_for(self, contrast: str | None) -> tuple[str, ...]:
-        return self.features + (self.flair_features if contrast == "FLAIR" else ())
+    def features_for(self, features: Features) -> tuple[str, ...]:
+        """What a new member of this scan reads."""
+        names = self.features + (self.flair_features if features.contrast == "FLAIR" else ())
+        names += tuple(name for other in features.companions for name in companion_features(other))
+        return names + (
+            tuple(WITH_T1) if self.task == LESION_TASK and "T1" in features.companions else ()
+        )
 
-    def bag_rows(self, masked: MaskedScan, count: int, seed: int) -> np.ndarray:
+    def bag_rows(self, features: Features, count: int, seed: int) -> np.ndarray:
         """The sample that stands for a scan in distances, whether it is a source or the target."""
+        masked = features.survey.masked
+        if self.task == LESION_TASK and len(rows := candidates(features)) >= count:
+            return likely_sample(features, rows, count, seed)
         return masked.sample(count, seed, masked.with_signal if self.ignores_background else None)
 
 
@@ -105,10 +119,31 @@ BRAIN = Recipe(
     uses_atlas=True,
 )
 
-RECIPES = {recipe.name: recipe for recipe in (BRAIN, GENERAL, PAPER)}
+LESIONS = replace(
+    BRAIN,
+    name=LESION_TASK,
+    version=1,
+    task=LESION_TASK,
+    features=(*LESION_FEATURES, *ATLAS),
+    flair_features=(),
+    samples=11_000,  # of what is no lesion
+    trees=10,
+    split_features=22,
+    leaf_samples=2,
+    random_cuts=True,
+    bag_size=800,
+    target_samples=2000,
+    power=1.5,
+)
+
+RECIPES = {recipe.name: recipe for recipe in (BRAIN, GENERAL, PAPER, LESIONS)}
 
 
-def recipe_named(name: str) -> Recipe:
+def recipe_named(name: str, task: str = TISSUE_TASK) -> Recipe:
+    if task not in TASKS:
+        raise InputError(f"There is no task named {task!r}. Use {' or '.join(TASKS)}.")
     if name not in RECIPES:
-        raise InputError(f"There is no recipe named {name!r}. Use {', '.join(RECIPES)}.")
-    return RECIPES[name]
+        raise InputError(f"There is no recipe named {name!r}. Use {', '.join(RECIPE_NAMES)}.")
+    if task == LESION_TASK and name not in (DEFAULT_RECIPE, LESIONS.name):
+        raise InputError(f"Lesion members have a recipe of their own. Leave out the recipe {name}.")
+    return LESIONS if task == LESION_TASK else RECIPES[name]

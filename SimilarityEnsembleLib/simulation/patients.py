@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from ..grid.alignment import rigid_alignment
+from ..brain.pairing import head_motion
+from ..brain.survey import survey_scan
+from ..grid.frame import as_transform
 from ..inputs.masks import read_mask
 from ..inputs.scan import Scan, read_scan
 from ..inputs.spreadsheets import read_table
@@ -46,8 +48,10 @@ class Visit:
     def labels(self, t1: Result, scan: Scan) -> sitk.Image:
         """The T1's tissues on a scan's grid, with the set's own lesions and ventricles."""
         row = self.rows["T1"]
-        is_aligned = STUDIES[row["study"]][1] or scan is t1.scan
-        moved = sitk.Transform() if is_aligned else rigid_alignment(scan.image, t1.scan.image)
+        moved = sitk.Transform()
+        if not (STUDIES[row["study"]][1] or scan is t1.scan):
+            motion = head_motion(survey_scan(scan), survey_scan(t1.scan), has_flair=True)
+            moved = as_transform(motion)
         outside_mm = sitk.SignedMaurerDistanceMap(t1.mask, False, False, True)
         grey, white, outside = (
             sitk.GetArrayFromImage(sitk.Resample(one, scan.image, moved, sitk.sitkLinear, beyond))
@@ -64,6 +68,8 @@ class Visit:
         return scan.like(labels.astype(np.uint8))
 
     def members(self, simulated: Ensemble) -> Iterator[Member]:
+        if "T1" not in self.rows:
+            return
         t1 = simulated.segment(self.scan("T1"), contrast="T1")
         for contrast, row in self.rows.items():
             scan = t1.scan if contrast == "T1" else self.scan(contrast)
@@ -74,9 +80,9 @@ class Visit:
 
 
 def visits(cases: Path) -> list[Visit]:
-    """Those of the allowed studies that have a T1."""
+    """Those of the allowed studies."""
     found: dict[tuple[str, str], dict[str, dict[str, str]]] = defaultdict(dict)
     for _, row in read_table(cases, lambda heading: heading, ("scan", "study", "contrast")):
         if row["study"] in STUDIES:
             found[row["person"], row["visit"]][row["contrast"]] = row
-    return [Visit(cases.parent, rows) for rows in found.values() if "T1" in rows]
+    return [Visit(cases.parent, rows) for rows in found.values()]

@@ -48,11 +48,23 @@ def simulate_scan(
     stripped: bool = True,
 ) -> Simulated:
     """Draw an acquisition at random. Unless `stripped`, the image shows the whole head."""
-    materials = _around_brain(anatomy.materials) if stripped else anatomy.materials
+    materials = around_brain(anatomy.materials) if stripped else anatomy.materials
+    changed = (_patient if CONTRASTS[contrast].routine else _volunteer)(materials, rng)
+    return acquire(changed, contrast, rng, thickness_mm, stripped)
+
+
+def acquire(
+    materials: np.ndarray,
+    contrast: str,
+    rng: np.random.Generator,
+    thickness_mm: float,
+    stripped: bool = True,
+    damage: np.ndarray | None = None,
+) -> Simulated:
+    """Scan a head as it is. `damage` takes white matter to a lesion's brightness where it is 1."""
     routine = CONTRASTS[contrast].routine
-    materials = _patient(materials, rng) if routine else _volunteer(materials, rng)
     tissue, white = tissue_fractions(materials, rng, thicken=not routine)
-    signal = _signal(materials, tissue, white, contrast, rng)
+    signal = _signal(materials, tissue, white, contrast, rng, damage)
 
     widths = [1.0, 1.0, 1.0]
     axis = rng.choice(3, p=(0.8, 0.1, 0.1) if routine else (0.5, 0.35, 0.15))
@@ -108,7 +120,7 @@ def _slices(array: np.ndarray, axis: int, spacing_mm: float, excited: float) -> 
     return apply_matrices(array, [matrix if other == axis else None for other in range(3)])
 
 
-def _around_brain(materials: np.ndarray) -> np.ndarray:
+def around_brain(materials: np.ndarray) -> np.ndarray:
     where = np.nonzero(materials >= M.CORTEX)
     return materials[tuple(slice(max(axis.min() - 10, 0), axis.max() + 11) for axis in where)]
 
@@ -119,6 +131,7 @@ def _signal(
     white: np.ndarray,
     contrast: str,
     rng: np.random.Generator,
+    damage: np.ndarray | None,
 ) -> np.ndarray:
     """The noiseless image at 1 mm, with its bias field."""
     levels, shape = draw_levels(CONTRASTS[contrast], rng), materials.shape
@@ -152,6 +165,10 @@ def _signal(
         )
         myelin += np.minimum(rng.uniform(0.3, 1.2) * halo, 1) * (levels[M.LESION] - myelin)
         myelin += 0.12 * gap * random_field(shape, 8, rng)
+    if damage is not None:
+        lesion = levels[M.LESION]
+        lesion = max(lesion, levels[M.CORTEX] + 0.1) if lesion > 1 else lesion
+        myelin = np.maximum(myelin + damage * (lesion - 1), 0.2)
     if CONTRASTS[contrast].lining:
         near = np.minimum(4 * smooth(np.isin(materials, (M.BONE, M.MARROW)), 2.8, MM), 1)
         near *= np.clip(rng.uniform(0.7, 1) + 0.3 * random_field(shape, 15, rng), 0, 1)
@@ -206,4 +223,5 @@ def _noise(shape: tuple[int, ...], sigma: float, rng: np.random.Generator) -> np
 def _placed(array: np.ndarray, spacing_zyx: list[float]) -> sitk.Image:
     image = sitk.GetImageFromArray(array if array.dtype == np.uint8 else array.astype(np.float32))
     image.SetSpacing(spacing_zyx[::-1])
+    image.SetOrigin([(step - 1) / 2 for step in spacing_zyx[::-1]])  # so that all scans line up
     return image

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from ..atomic import write_atomically
-from ..brain.atlas import ATLAS_FILE
+from ..brain.atlas import ATLAS_FILE, LESION_ATLAS_FILE, bundled_atlas
 from ..brain.network import save_chains
 from ..members.file import member_bytes
-from ..members.folder import member_files, member_path
+from ..members.folder import bundled_members, member_path
 from ..members.member import Member
 from ..members.training import train_member
-from ..options import RESEARCH_SEQUENCES, ROUTINE_SEQUENCES
+from ..options import LESION_TASK, RESEARCH_SEQUENCES, ROUTINE_SEQUENCES, TASKS, TISSUE_TASK
 from ..pipeline.ensemble import Ensemble
 from ..quality.masses import MASS_FILE
 from ..resources import STARTER_FOLDER
@@ -23,6 +23,8 @@ from . import mass_training, rim_training
 from .anatomy import Anatomy
 from .atlas_building import build_atlas
 from .heads import CoarseAnatomy
+from .lesion_atlas import build_lesion_atlas
+from .lesion_members import real_lesion_members, simulated_lesion_members
 from .patients import visits
 from .series import scans_of
 
@@ -56,32 +58,53 @@ def simulated_members(label_maps: Sequence[Path]) -> list[Member]:
     return [member for some in thread_map(of_anatomy, range(len(label_maps))) for member in some]
 
 
+def install(task: str, members: Sequence[Member]) -> None:
+    """In place of the bundled members of that task."""
+    for member in bundled_members(task):
+        member_path(STARTER_FOLDER, member.id).unlink()
+    for member in members:
+        write_atomically(member_path(STARTER_FOLDER, member.id), member_bytes(member))
+
+
+def build_tissue_members(label_maps: Sequence[Path], cases: Path) -> None:
+    simulated = Ensemble(simulated_members(label_maps))
+    real = [member for visit in visits(cases) for member in visit.members(simulated)]
+    install(TISSUE_TASK, [*simulated.members, *real])
+
+
+def build_lesion_members(label_maps: Sequence[Path], shapes: Sequence[Path], cases: Path) -> None:
+    real = thread_map(lambda visit: list(real_lesion_members(visit)), visits(cases))
+    install(LESION_TASK, [*simulated_lesion_members(label_maps, shapes), *chain(*real)])
+
+
 @serial_blas()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="folder with anatomies/ and clinic/cases.csv")
+    parser.add_argument("data", type=Path, help="folder with anatomies, clinic and lesion-shapes")
     parser.add_argument(
         "--atlas",
         action="store_true",
-        help="rebuild the atlas first; stored brain members rely on it",
+        help="rebuild the atlases first; stored members rely on them",
     )
     parser.add_argument("--members-only", action="store_true", help="keep the survey's networks")
+    parser.add_argument("--task", choices=TASKS, help="rebuild this task's members alone")
     arguments = parser.parse_args()
-    folder, cases = arguments.data / "anatomies", arguments.data / "clinic" / "cases.csv"
-    label_maps = sorted(folder.glob("*.nii.gz"))[:TRAINING_ANATOMIES]
-    if len(label_maps) < TRAINING_ANATOMIES or not cases.exists():
-        parser.error(f"{TRAINING_ANATOMIES} label maps in {folder}, and {cases}, are needed")
+    data, cases = arguments.data, arguments.data / "clinic" / "cases.csv"
+    label_maps = sorted(data.glob("anatomies/*.nii.gz"))[:TRAINING_ANATOMIES]
+    shapes = sorted(data.glob("lesion-shapes/ms*.nii.gz"))
+    if len(label_maps) < TRAINING_ANATOMIES or not (cases.exists() and shapes):
+        parser.error(f"{data} needs {TRAINING_ANATOMIES} anatomies, lesion shapes and {cases.name}")
     if arguments.atlas:
-        atlas = build_atlas([Anatomy.read(path) for path in label_maps])
-        np.savez_compressed(ATLAS_FILE, levels=atlas.levels)
-    if not arguments.members_only:
+        anatomies = [Anatomy.read(path) for path in label_maps]
+        np.savez_compressed(ATLAS_FILE, levels=build_atlas(anatomies).levels)
+        bundled_atlas.cache_clear()
+        np.savez_compressed(LESION_ATLAS_FILE, levels=build_lesion_atlas(anatomies, shapes).levels)
+    if not (arguments.members_only or arguments.task):
         build_networks(label_maps)
-    simulated = Ensemble(simulated_members(label_maps))
-    real = [list(visit.members(simulated)) for visit in visits(cases)]
-    for path in member_files(STARTER_FOLDER):
-        path.unlink()
-    for member in chain(simulated.members, *real):
-        write_atomically(member_path(STARTER_FOLDER, member.id), member_bytes(member))
+    if arguments.task != LESION_TASK:
+        build_tissue_members(label_maps, cases)
+    if arguments.task != TISSUE_TASK:
+        build_lesion_members(label_maps, shapes, cases)
 
 
 if __name__ == "__main__":

@@ -26,9 +26,10 @@ class Target:
         positions: np.ndarray,
         seed: int,
         contrast: str | None = None,
+        companions: tuple[str, ...] = (),
     ) -> None:
         """`vectors` is (samples, the pool's features), and `positions` (samples, 3) from 0 to 1."""
-        self.pool, self.contrast = pool, contrast
+        self.pool, self.contrast, self.companions = pool, contrast, companions
         self.vectors = vectors
         self.positions = positions
         self._shared = np.ascontiguousarray(vectors[:, : len(pool.shared_features)])

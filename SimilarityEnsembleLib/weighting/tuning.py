@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..members.folder import Folder, folder_path, read_folders
 from ..members.member import Member
 from ..members.pool import Pool
-from ..options import Settings
+from ..options import TISSUE_TASK, Settings
 from ..resources import STARTER_FOLDER
 from ..threads import thread_map
 from .target import Target
@@ -58,7 +58,9 @@ def tune_power(folder: Folder) -> float:
     """Choose p for a folder's members, and store it with them."""
     if folder_path(folder).resolve() == STARTER_FOLDER.resolve():
         raise InputError(f"{folder}: this is the installed starter. Tune a copy of it.")
-    members = read_folders([folder])
+    members = [member for member in read_folders([folder]) if member.task == TISSUE_TASK]
+    if not members:
+        raise InputError(f"{folder}: p is tuned for tissue members, and there are none here.")
     power = best_power(members)
     content = {"format": 1, "power": power, "members": [member.id for member in members]}
     write_atomically(folder_path(folder) / FILE_NAME, json.dumps(content, indent=1).encode())

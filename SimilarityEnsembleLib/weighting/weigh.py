@@ -47,7 +47,7 @@ def weigh(
     enabled = pool.enabled(disabled)
     if not enabled.any():
         raise InputError("Every member is switched off. Switch at least one on.")
-    enabled = _of_contrast(target, enabled)
+    enabled = _of_contrast(target, readable(pool, target.companions, enabled))
     if strokes is not None and measure != "bag":
         raise InputError("Strokes are combined with the bag distance. Use the bag similarity.")
     factor = 1.0 if strokes is None else _stroke_factors(target, strokes, enabled)
@@ -85,6 +85,28 @@ def recipe_weights(
     weights = np.zeros(len(distances))
     weights[enabled] = weights_from(distances[enabled], power, horizon)
     return weights
+
+
+def readable(
+    pool: Pool, companions: tuple[str, ...], enabled: np.ndarray | bool = True
+) -> np.ndarray:
+    """The enabled members that need no absent contrast. Raises InputError if there are none.
+
+    Of two that were trained on one image, only the one that reads more contrasts counts.
+    """
+    needs = [set(member.contrasts[1:]) for member in pool.members]
+    fits = enabled & np.array([need <= set(companions) for need in needs])
+    if not fits.any():
+        first = pool.members[int(np.argmax(enabled))]
+        raise InputError(
+            f"The members in use need more contrasts than were given, such as "
+            f"{' with '.join(first.contrasts)}. Give those together, or add other members."
+        )
+    pairs = [(member.image_hash, need) for member, need in zip(pool.members, needs, strict=True)]
+    richer = [pair for pair, fit in zip(pairs, fits, strict=True) if fit and pair[1]]
+    return fits & [
+        not any(one == own and need < more for one, more in richer) for own, need in pairs
+    ]
 
 
 def _of_contrast(target: Target, enabled: np.ndarray) -> np.ndarray:

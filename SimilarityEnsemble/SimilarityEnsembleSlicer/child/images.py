@@ -14,7 +14,8 @@ from SimilarityEnsembleLib.inputs.nibabel_files import size_doubts_of
 from SimilarityEnsembleLib.inputs.scan import Scan, read_scan
 from SimilarityEnsembleLib.inputs.volume import RAS_TO_LPS, Grid
 from SimilarityEnsembleLib.options import Settings
-from SimilarityEnsembleLib.pipeline.result import MemberWeight, Result, Weighting
+from SimilarityEnsembleLib.pipeline.lesion_table import Lesion
+from SimilarityEnsembleLib.pipeline.result import Lesions, MemberWeight, Result, Weighting
 from SimilarityEnsembleLib.quality.verdict import Quality
 from SimilarityEnsembleLib.recipes.recipe import recipe_named
 from SimilarityEnsembleLib.weighting.weigh import Blend
@@ -46,6 +47,10 @@ def get_scan(image: sitk.Image, name: str) -> Scan:
         raise InputError(f"{name}: {error}") from error
 
 
+def get_others(job: Job, others: list[Message]) -> list[Scan]:
+    return [get_scan(get_images(job, other)["scan"], other["name"]) for other in others]
+
+
 def with_doubts(scan: Scan, doubts: list[str], file: Path) -> Scan:
     """Slicer keeps nothing of a header's contradictions, so the file is looked at again."""
     of_file = size_doubts_of(file, scan.voxel_ml) if image_suffix(file) in NIFTI else ()
@@ -62,12 +67,26 @@ class _SceneResult(Result):
 
 
 def get_result(
-    job: Job, name: str, images: Message, classes: list[Message], summary: Message
+    job: Job,
+    name: str,
+    images: Message,
+    classes: list[Message],
+    summary: Message,
+    lesion_rows: list[Message],
 ) -> Result:
     """A result as it now is in the scene. It needs no members, and so outlives its folder."""
     given, settings = get_images(job, images), summary["settings"]
     table = Classes.from_json(classes)
     members = tuple(MemberWeight(**member) for member in summary["members"])
+    lesions = None
+    if "lesions" in given:
+        cells = ([row[column] for column in Lesions.COLUMNS] for row in lesion_rows)
+        lesions = Lesions(
+            given["lesions"],
+            given["lesionProbability"],
+            tuple(Lesion(ml, zone, side, tuple(ras)) for _, ml, zone, side, *ras in cells),
+            tuple(MemberWeight(**member) for member in summary["lesions"]["members"]),
+        )
     return _SceneResult(
         scan=get_scan(given["scan"], name),
         recipe=recipe_named(settings["recipe"]),
@@ -89,5 +108,7 @@ def get_result(
         seconds=summary["seconds"],
         contrast=summary.get("contrast"),
         suspect=given.get("suspect"),
+        lesions=lesions,
+        others=tuple(summary.get("others", ())),
         recorded=summary,
     )

@@ -27,7 +27,7 @@ from SimilarityEnsembleLib.pipeline.result import Weighting
 from SimilarityEnsembleLib.progress import Progress
 
 from .exchange import Job, Message
-from .images import get_images, get_result, get_scan, put_image, with_doubts
+from .images import get_images, get_others, get_result, get_scan, put_image, with_doubts
 
 
 def _progress(job: Job) -> Progress:
@@ -69,6 +69,7 @@ class Worker:
         settings: Message,
         name: str,
         images: Message,
+        others: list[Message],
         doubts: list[str],
         file: str,
     ) -> list[Message]:
@@ -77,7 +78,11 @@ class Worker:
             ensemble, given = Ensemble.load(*models), get_images(job, images)
             scan = with_doubts(get_scan(given.pop("scan"), name), doubts, Path(file))
             self._prepared = ensemble.prepare(
-                scan, Settings(**settings), **given, progress=_progress(job)
+                scan,
+                Settings(**settings),
+                **given,
+                others=get_others(job, others),
+                progress=_progress(job),
             )
         return ensemble.classes.to_json()
 
@@ -114,10 +119,17 @@ class Worker:
         with self._turn(job, "Fusing the forests", 0.65):
             result = self._prepared.fuse(weighting, _progress(job))
             images = {r: getattr(result, r) for r in ("labels", "mask", "uncertainty", "suspect")}
+            if lesions := result.lesions:
+                images |= {"lesions": lesions.mask, "lesionProbability": lesions.probability}
             keys = {r: put_image(job, image) for r, image in images.items() if image is not None}
             for value, name in result.classes.items():
                 keys[f"probability{value}"] = put_image(job, result.probabilities[name])
-        return {"images": keys, "summary": result.summary(), "weights": _weights(weighting)}
+        return {
+            "images": keys,
+            "summary": result.summary(),
+            "weights": _weights(weighting),
+            "lesion_rows": lesions.rows() if lesions else [],
+        }
 
     def fuse_member(self, job: Job, name: str, settings: Message) -> str:
         with self._turn(job, "Segmenting with one member", 0.5):
@@ -144,12 +156,24 @@ class Worker:
             page = scan_page(get_result(job, **parts), title)
             write_atomically(Path(path), page.encode(errors="replace"))
 
-    def add(self, job: Job, folder: str, scan_name: str, images: Message, how: Message) -> str:
+    def add(
+        self,
+        job: Job,
+        folder: str,
+        scan_name: str,
+        images: Message,
+        others: list[Message],
+        how: Message,
+    ) -> str:
         with self._turn(job, "Training one member", 0.3):
             given = get_images(job, images)
             scan, labels = get_scan(given.pop("scan"), scan_name), given.pop("labels")
-            classes = Classes.from_json(how.pop("classes"))
-            member = train_member(scan, labels, label_map=classes, **given, **how)
+            rows = how.pop("classes")
+            how |= {
+                "label_map": rows and Classes.from_json(rows),
+                "others": get_others(job, others),
+            }
+            member = train_member(scan, labels, **given, **how)
             job.tell(stage="Saving the member", fraction=0.95)
             path = add_member(member, folder)
             set_aside_superseded(folder, [path], ())

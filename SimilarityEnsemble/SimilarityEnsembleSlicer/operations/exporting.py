@@ -32,7 +32,11 @@ def stem_of(nodes: ResultNodes) -> str:
 def existing_files(nodes: ResultNodes, folder: Folder, stem: str | None = None) -> list[Path]:
     """Those that an export would replace."""
     to = Destination(Path(absolute(Path(folder))), stem or stem_of(nodes))
-    return [path for path in (*to.images(nodes.classes), to.summary, to.report) if path.exists()]
+    return [
+        path
+        for path in (*to.images(nodes.classes), to.summary, to.report, to.lesion_table)
+        if path.exists()
+    ]
 
 
 async def export(
@@ -77,6 +81,7 @@ async def _parts(job: Job, nodes: ResultNodes) -> Message:
     classes, summary, grid = nodes.classes, nodes.summary, nodes.grid
     roles = ["mask", "uncertainty", *(f"probability{value}" for value in classes)]
     roles += ["suspect"] if nodes.suspect else []
+    roles += ["lesions", "lesionProbability"] if summary.get("lesions") else []
     volumes = {"scan": nodes.volume} | {role: nodes.node(role) for role in roles}
     size = grid.GetImageData().GetDimensions()
     if not all(v and v.GetImageData().GetDimensions() == size for v in volumes.values()):
@@ -96,4 +101,5 @@ async def _parts(job: Job, nodes: ResultNodes) -> Message:
     arrays: Arrays = {r: partial(slicer.util.arrayFromVolume, v) for r, v in volumes.items()}
     name = nodes.volume.GetName()
     images = await put_arrays(job, acquired_ijk_to_ras(grid), {**arrays, "labels": lambda: labels})
-    return {"name": name, "images": images, "classes": classes.to_json(), "summary": summary}
+    tables = {"classes": classes.to_json(), "lesion_rows": nodes.record.get("lesion_rows", [])}
+    return {"name": name, "images": images, "summary": summary, **tables}

@@ -35,8 +35,8 @@ async def segment(
 ) -> ResultNodes:
     """Segment a scalar volume node with one or more folders, by default the starter.
 
-    The options are `mask`, `exclude` and `reference`, and the fields of `Settings`. The result
-    goes into new nodes, or into those of `into` if the user has not edited them.
+    The options are `mask`, `exclude`, `others` and `reference`, and the fields of `Settings`. The
+    result goes into new nodes, or into those of `into` if the user has not edited them.
     """
     request = Request(volume).changed(models=models, **options)
     child.holds.clear()  # the folders, or voxels changed through numpy, may differ unannounced

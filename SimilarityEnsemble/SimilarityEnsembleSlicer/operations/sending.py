@@ -47,6 +47,17 @@ async def put_arrays(job: Job, ijk_to_ras: np.ndarray, arrays: Arrays) -> Messag
     return images
 
 
+async def put_others(job: Job, request: Request) -> list[Message]:
+    """Each has a grid of its own."""
+    others = []
+    for node in request.others:
+        arrays: Arrays = {"scan": partial(slicer.util.arrayFromVolume, node)}
+        others.append(
+            {"name": node.GetName(), **await put_arrays(job, upright_ijk_to_ras(node), arrays)}
+        )
+    return others
+
+
 def scan_arrays(request: Request) -> Arrays:
     volume = request.volume
     arrays: Arrays = {"scan": partial(slicer.util.arrayFromVolume, volume)}
@@ -61,8 +72,8 @@ async def hold(child: Child, request: Request) -> dict[str, Any]:
     start(child)
     volume, settings = request.volume, asdict(request.settings)
     regions = {r: (stamp(node, volume), s) for r, (node, s) in request.regions().items()}
-    matrix, doubts = upright_ijk_to_ras(volume), scale_doubts(volume)
-    voxels = stamp(volume, volume), matrix.tolist(), doubts
+    matrix, volumes = upright_ijk_to_ras(volume), (volume, *request.others)
+    voxels = [(stamp(v, v), upright_ijk_to_ras(v).tolist(), scale_doubts(v)) for v in volumes]
     scan = (voxels, regions, request.models, *(settings[name] for name in PREPARING_SETTINGS))
     if child.holds.get("scan") != scan:
         child.holds.clear()
@@ -70,8 +81,12 @@ async def hold(child: Child, request: Request) -> dict[str, Any]:
             images = await put_arrays(job, matrix, scan_arrays(request))
             how = {"models": request.models, "settings": settings, "name": volume.GetName()}
             storage = volume.GetStorageNode()
-            how |= {"doubts": doubts, "file": (storage and storage.GetFileName()) or ""}
-            found = await child.ask(job, "prepare", images=images, **how)
+            how |= {
+                "doubts": scale_doubts(volume),
+                "file": (storage and storage.GetFileName()) or "",
+            }
+            others = await put_others(job, request)
+            found = await child.ask(job, "prepare", images=images, others=others, **how)
         child.holds.update(scan=scan, classes=Classes.from_json(found))
         request.check()
 

@@ -93,10 +93,13 @@ class ResultSection:
         caveats = [_("edited")] * volumes.are_edited + [_("partial")] * quality["partial"]
         caveats += [_("unreliable")] * (quality["verdict"] == "unreliable")
         suffix = f" ({', '.join(caveats)})" if caveats else ""
+        volumes_ml = nodes.classes.with_totals(volumes.by_class_ml)
+        if lesions := summary.get("lesions"):
+            volumes_ml[_("Lesions ({count}), within WM").format(**lesions)] = lesions["ml"]
         rows = (
             f"<tr><td>{escape(name)}</td><td align='right'><b>{volume:.1f}</b></td>"
             f"<td>ml{escape(suffix)}</td></tr>"
-            for name, volume in nodes.classes.with_totals(volumes.by_class_ml).items()
+            for name, volume in volumes_ml.items()
         )
         say(self.volumes, f"<table cellspacing='4'>{''.join(rows)}</table>")
         contrast = summary.get("contrast")

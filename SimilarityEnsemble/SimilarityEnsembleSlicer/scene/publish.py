@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import slicer
 
-from SimilarityEnsembleLib.classes import Classes
+from SimilarityEnsembleLib.classes import LESION_COLOUR, Classes
 from SimilarityEnsembleLib.errors import InputError
 
 from . import colours, table_nodes
@@ -42,6 +42,14 @@ def publish(
         place_map(nodes, "suspect", "suspect", images["suspect"], volume)
     else:
         remove(nodes.suspect)
+    if "lesions" in images:
+        place_region(nodes, "lesions", "lesions", images["lesions"], volume, LESION_COLOUR)
+        place_map(
+            nodes, "lesionProbability", "lesion probability", images["lesionProbability"], volume
+        )
+    else:
+        remove(nodes.lesions)
+        remove(nodes.lesion_probability)
     for value, name in classes.items():
         role = f"probability{value}"
         place_map(nodes, role, f"{name} probability", images[role], volume)
@@ -52,6 +60,10 @@ def publish(
     for node in (segmentation, labelmap):
         node.SetAttribute(f"{PREFIX}Verdict", nodes.quality["verdict"])
     table_nodes.write_weights(nodes)
+    if record["lesion_rows"]:
+        table_nodes.write_lesions(nodes, record["lesion_rows"])
+    elif table := nodes.lesions_table:
+        slicer.mrmlScene.RemoveNode(table)
     table_nodes.write_volumes(nodes, nodes.summary["volumes_ml"], edited=False)
     return nodes
 

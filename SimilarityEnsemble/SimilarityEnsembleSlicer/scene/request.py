@@ -76,6 +76,8 @@ class Changes(WeightSettings, total=False):
     seed: int
     contrast: str | None
     force: bool
+    tissues_only: bool
+    others: Sequence[Node]
     mask: Region
     exclude: Region
     reference: Node
@@ -94,6 +96,8 @@ class Request:
     exclude_segment: str = ""
     reference: Node = None
     strokes: Node = None
+    others: tuple[Node, ...] = ()
+    """Further contrasts of the visit."""
     disabled: tuple[str, ...] = ()
     """Names of the members that are switched off."""
 
@@ -108,6 +112,11 @@ class Request:
                 changes[role], changes[f"{role}_segment"] = pair
         if "models" in changes:
             changes["models"] = folders_of(changes["models"])
+        if "others" in changes:
+            given = changes["others"]
+            changes["others"] = tuple(
+                given if isinstance(given, list | tuple) else filter(None, [given])
+            )
         if isinstance(changes.get("disabled"), str):
             changes["disabled"] = (changes["disabled"],)
         if settings.similarity != "supervised":
@@ -115,7 +124,8 @@ class Request:
         return replace(self, settings=settings, **changes)
 
     def check(self) -> None:
-        check_volume(self.volume)
+        for volume in (self.volume, *self.others):
+            check_volume(volume)
         for role in NODE_FIELDS[1:]:
             node = getattr(self, role)
             if node is None:

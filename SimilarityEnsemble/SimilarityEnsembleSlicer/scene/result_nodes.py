@@ -35,6 +35,9 @@ class ResultNodes:
     mask = _part("mask")
     uncertainty = _part("uncertainty")
     suspect = _part("suspect")
+    lesions = _part("lesions")
+    lesion_probability = _part("lesionProbability")
+    lesions_table = _part("lesionTable")
     weights_table = _part("weights")
     weights_chart = _part("chart")
     volumes_table = _part("volumes")
@@ -71,11 +74,11 @@ class ResultNodes:
 
     def remember(self, request: Request, **record: Any) -> None:
         plain = {name: value for name, value in vars(request).items() if name not in NODE_FIELDS}
-        plain["settings"] = asdict(request.settings)
+        plain |= {"settings": asdict(request.settings), "others": len(request.others)}
         inputs = [role for role in NODE_FIELDS if getattr(request, role)]
         record |= {"request": plain, "inputs": inputs}
-        for role in NODE_FIELDS:
-            node = getattr(request, role)
+        nodes = {role: getattr(request, role) for role in NODE_FIELDS}
+        for role, node in (nodes | {f"other{i}": n for i, n in enumerate(request.others)}).items():
             self.segmentation.SetNodeReferenceID(f"{PREFIX}input.{role}", node and node.GetID())
         self.segmentation.SetAttribute(_RECORD, json.dumps(record))
 
@@ -95,10 +98,17 @@ class ResultNodes:
         record = self.record
         plain = record["request"] | {"settings": Settings(**record["request"]["settings"])}
         plain |= {name: tuple(plain[name]) for name in ("models", "disabled")}
-        for role in ("volume", "mask", "exclude"):
-            if role in record["inputs"] and self.input(role) is None and role not in changes:
+        plain["others"] = tuple(self.input(f"other{i}") for i in range(plain.get("others", 0)))
+        gone = [
+            r
+            for r in ("volume", "mask", "exclude")
+            if r in record["inputs"] and self.input(r) is None
+        ]
+        for role in gone + ["others"] * (None in plain["others"]):
+            if role not in changes:
+                what = "other scan" if role == "others" else role
                 raise InputError(
-                    f"The {role} of {self.segmentation.GetName()} is no longer in the scene. "
+                    f"The {what} of {self.segmentation.GetName()} is no longer in the scene. "
                     "Choose the inputs, and segment again."
                 )
         return Request(**plain, **{r: self.input(r) for r in NODE_FIELDS}).changed(**changes)

@@ -1,4 +1,4 @@
-"""The weights and the volumes as table and plot nodes."""
+"""The weights, the lesions and the volumes as table and plot nodes."""
 
 import math
 from typing import Any
@@ -43,9 +43,16 @@ def write_weights(nodes: ResultNodes) -> None:
     chart.SetLegendVisibility(False)
 
 
+def write_lesions(nodes: ResultNodes, rows: list[dict[str, Any]]) -> None:
+    table = nodes.lesions_table or nodes.add("lesionTable", "Table", "lesion table")
+    _fill(table, {column: [row[column] for row in rows] for column in rows[0]})
+
+
 def write_volumes(nodes: ResultNodes, volumes_ml: dict[str, float], edited: bool) -> None:
     """Every row carries the verdict, so that it is there wherever a row is copied."""
     quality = nodes.quality
+    if lesions := nodes.summary.get("lesions"):
+        volumes_ml = volumes_ml | {"Lesions, within WM": lesions["ml"]}
     about = {
         "Verdict": quality["verdict"],
         "Edited": "yes" if edited else "no",

@@ -9,7 +9,7 @@ import SimpleITK as sitk
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 from scipy import ndimage
 
-from ...classes import class_colour
+from ...classes import LESION_COLOUR, class_colour
 from .slices import TILE_PIXELS, Slice, choose_slices
 
 if TYPE_CHECKING:
@@ -22,11 +22,13 @@ _LINE_PIXELS = 28
 
 
 class Sheets:
-    """The same slices three times: bare, with the labels, and with the uncertainty."""
+    """The same slices bare, and with the labels, the lesions or the uncertainty."""
 
     def __init__(self, result: "Result") -> None:
         self._result = result
-        self._rows = choose_slices(result.mask, result.labels, result.suspect)
+        lesions = result.lesions.mask if result.lesions else None
+        focus = lesions if result.suspect is None else result.suspect
+        self._rows = choose_slices(result.mask, result.labels, focus)
         grey = self._tiled(lambda cut: cut.cut(result.scan.image))
         mask = self._tiled(lambda cut: cut.cut(result.mask, sitk.sitkNearestNeighbor))
         white = np.percentile(grey[mask > 0], 99.5) if mask.any() else grey.max()
@@ -43,6 +45,11 @@ class Sheets:
         values = self._tiled(lambda cut: cut.cut(self._result.labels, sitk.sitkNearestNeighbor))
         palette = [ImageColor.getrgb(class_colour(value)) for value in range(int(values.max()) + 1)]
         return self._tinted(np.array(palette, np.float32)[values], (values > 0) * _LABEL_OPACITY)
+
+    def lesions(self, mask: sitk.Image) -> Image.Image:
+        inside = self._tiled(lambda cut: cut.cut(mask, sitk.sitkNearestNeighbor)) > 0
+        outline = ndimage.binary_dilation(inside) & ~inside
+        return self._tinted(np.array(ImageColor.getrgb(LESION_COLOUR)), outline + 0.15 * inside)
 
     def uncertainty(self) -> Image.Image:
         doubt = self._tiled(lambda cut: cut.cut(self._result.uncertainty))

@@ -15,6 +15,8 @@ def scan_page(result: "Result", title: str) -> str:
     """Self-contained HTML: verdict, volumes, slices, weights and settings."""
     sheets, weighting = Sheets(result), result.weighting
     views = {"Labels": sheets.labels(), "Scan": sheets.scan(), "Uncertainty": sheets.uncertainty()}
+    if result.lesions:
+        views["Lesions"] = sheets.lesions(result.lesions.mask)
     return render(
         "scan.html",
         title=title,
@@ -25,6 +27,10 @@ def scan_page(result: "Result", title: str) -> str:
             for name, sheet in views.items()
         },
         members=sorted(weighting.members, key=lambda member: -member.weight),
+        lesion_members=sorted(
+            (m for m in result.lesions.members if m.weight) if result.lesions else (),
+            key=lambda member: -member.weight,
+        ),
         studies=sorted(weighting.study_shares.items(), key=lambda pair: -pair[1]),
         charted=CHARTED,
     )

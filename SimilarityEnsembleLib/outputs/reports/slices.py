@@ -43,12 +43,12 @@ class Slice:
 
 
 def choose_slices(
-    mask: sitk.Image, labels: sitk.Image, suspect: sitk.Image | None = None
+    mask: sitk.Image, labels: sitk.Image, focus: sitk.Image | None = None
 ) -> list[list[Slice]]:
     """Axial, coronal and sagittal rows that frame the mask.
 
     They pass through labelled voxels, so a small lesion against a background is not missed.
-    Given a `suspect` region, the two middle slices of each row pass through it.
+    Given a region to `focus` on, the two middle slices of each row pass through it.
     """
     region, labelled = _points_mm(mask), _points_mm(labels)
     through = labelled if len(labelled) else region
@@ -62,8 +62,8 @@ def choose_slices(
         corner = middle - np.add(right, down) * pixel_mm * (TILE_PIXELS - 1) / 2
         row = []
         levels = np.quantile(through[:, axis], _QUANTILES, method="nearest")
-        if suspect is not None and len(doubted := _points_mm(suspect)):
-            levels[1:3] = np.quantile(doubted[:, axis], (0.35, 0.65), method="nearest")
+        if focus is not None and len(chosen := _points_mm(focus)):
+            levels[1:3] = np.quantile(chosen[:, axis], (0.35, 0.65), method="nearest")
         for level in np.sort(levels):
             origin = np.where(np.arange(3) == axis, level, corner)
             offset = level - middle[axis]
