@@ -4,6 +4,7 @@ import pytest
 import SimpleITK as sitk
 from hypothesis import settings
 from phantoms import phantom, write_phantom
+from visits import write_visit
 
 from SimilarityEnsembleLib import Ensemble, train_member
 from SimilarityEnsembleLib.members.folder import add_member
@@ -69,6 +70,11 @@ def a_head():
 @pytest.fixture(scope="session")
 def a_head_result(the_starter, a_head):
     return the_starter.segment(a_head)
+
+
+@pytest.fixture(scope="session")
+def a_visit(a_head_result, tmp_path_factory):
+    return write_visit(a_head_result, tmp_path_factory.mktemp("visit"))
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ from SimilarityEnsembleLib.cli import build_parser, main
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LESIONS = ROOT / "docs" / "lesions.md"
 PARSED_ONLY = re.compile(r"--scheduler|dataset|aseg|simulate|classes\.csv|--models models|demo")
 
 
@@ -61,12 +62,33 @@ def test_the_documented_commands_run(tmp_path, monkeypatch):
     Path("manifest.csv").write_text("\n".join(lines))
     for name in ("scan.nii.gz", "new.nii.gz", "scans/first.nii.gz"):
         shutil.copy(resources.SAMPLE_SCAN, name)
-    pages = sorted(PAGES, key=lambda page: page.name != "training.md")  # it makes my-models
+    pages = [page for page in PAGES if page != LESIONS]
+    pages = sorted(pages, key=lambda page: page.name != "training.md")  # it makes my-models
     for command in dict.fromkeys(tuple(c) for page in pages for c in commands(page)):
         if not PARSED_ONLY.search(" ".join(command)):
             assert main(command) in (0, 3), command
     assert Path("study/evaluation.html").exists()
     assert Path("out/first_report.html").exists()
+
+
+def test_the_lesion_pages_commands_run(a_visit, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("t1", "flair", "lesions", "healthy_flair"):
+        image = sitk.ReadImage(getattr(a_visit, name))
+        sitk.WriteImage(image[::2, ::2, :], f"{name}.nii.gz")
+    rows = [
+        "image,labels,study",
+        "flair.nii.gz,lesions.nii.gz,ill",
+        "healthy_flair.nii.gz,None,well",
+    ]
+    Path("lesions.csv").write_text("\n".join(rows))
+    for command in [*commands(LESIONS), ["inspect", "my-lesions"]]:
+        assert main(command) == 0, command
+    said = capsys.readouterr().out
+    assert "Lesion members: 2" in said
+    lines = said.partition("Mean Dice")[2].splitlines()
+    dices = {line[:-5].strip(): float(line[-5:]) for line in lines if line.startswith("lesions:")}
+    assert min(dices[f"lesions: {name}"] for name in ("pooled forest", "uniform", "bag t2s")) > 0.5
 
 
 @pytest.mark.usefixtures("_a_coarse_sample")

@@ -22,14 +22,14 @@ from SimilarityEnsembleLib.brain.survey import Survey, survey_scan
 from SimilarityEnsembleLib.inputs.scan import read_scan
 from SimilarityEnsembleLib.outputs.csv_text import write_csv
 from SimilarityEnsembleLib.outputs.files import write_result
-from SimilarityEnsembleLib.pipeline.lesion_table import pieces_of
+from SimilarityEnsembleLib.pipeline.lesion_table import lesions_in, pieces_of
 from SimilarityEnsembleLib.simulation.lesion_members import simulated_visit
 from SimilarityEnsembleLib.simulation.starter import TRAINING_ANATOMIES
 
 from .clinic import Case, one_thread, starter_without
 from .starter import WM, dice, voxels
 
-CUTS = np.arange(0.3, 0.71, 0.05)
+CUTS = np.arange(0.3, 0.61, 0.05)
 HEALTHY = range(100, 116)  # numbers of simulated visits that no member has
 Figures = dict[str, float | np.ndarray]
 
@@ -46,6 +46,13 @@ def lesions_of(result: Result) -> np.ndarray:
     return sitk.GetArrayFromImage(result.lesions.mask) > 0
 
 
+def cut_at(chances: np.ndarray, spacing_mm: np.ndarray, cut: float) -> np.ndarray:
+    mask = np.zeros(chances.shape, bool)
+    for piece in lesions_in(chances, spacing_mm, cut):
+        mask[tuple(piece)] = True
+    return mask
+
+
 def as_white(result: Result, truth: np.ndarray) -> float:
     return float(np.mean(sitk.GetArrayViewFromImage(result.labels)[truth] == WM))
 
@@ -57,7 +64,8 @@ def alone(folder: Path, out: Path, row: Case) -> Figures:
     write_result(result, out, row["person"], report=True, overwrite=True)
     assert result.lesions
     guess, chances = lesions_of(result), sitk.GetArrayFromImage(result.lesions.probability)
-    true_pieces, found = (pieces_of(m, result.scan.grid.spacing_mm[::-1]) for m in (truth, guess))
+    spacing = result.scan.grid.spacing_mm[::-1]
+    true_pieces, found = (pieces_of(mask, spacing) for mask in (truth, guess))
     strangers = [m for m in starter.lesion_members if m.study.lower() != row["study"]]
     return {
         "true mL": truth.sum() * result.scan.voxel_ml,
@@ -69,7 +77,7 @@ def alone(folder: Path, out: Path, row: Case) -> Figures:
         "false lesions": sum(not truth[tuple(piece)].any() for piece in found),
         "share of false lesions": np.mean([not truth[tuple(piece)].any() for piece in found]),
         "labelled WM": as_white(result, truth),
-        "by cut": np.array([dice(truth, chances > cut) for cut in CUTS]),
+        "by cut": np.array([dice(truth, cut_at(chances, spacing, cut)) for cut in CUTS]),
     }
 
 

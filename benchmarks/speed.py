@@ -1,6 +1,7 @@
-"""The time and peak memory of every command, through every door.
+"""The time and peak memory of every command, through every interface.
 
-    python -m benchmarks.speed HEAD STRIPPED [--peers PYTHON] [--manifest CSV STUDY] [--panel]
+    python -m benchmarks.speed HEAD STRIPPED [--visit T1 FLAIR] [--peers PYTHON]
+        [--manifest CSV STUDY] [--panel]
 
 HEAD is a 256^3 whole head, and STRIPPED a 1 mm stripped T1 scan. PYTHON belongs to an environment
 with antspyx and dipy. A manifest adds `evaluate`, and the plain scikit-learn sum on one study.
@@ -26,7 +27,9 @@ for power in map(float, sys.argv[2:]):
 """
 
 
-def jobs(head: Path, stripped: Path, inputs: Path, out: Path) -> Iterator[tuple[str, tuple]]:
+def jobs(
+    head: Path, stripped: Path, visit: list[Path] | None, inputs: Path, out: Path
+) -> Iterator[tuple[str, tuple]]:
     def segment(scan: Path, *options: object) -> tuple:
         return (*PROGRAM, "segment", scan, "-o", out, *options)
 
@@ -34,6 +37,10 @@ def jobs(head: Path, stripped: Path, inputs: Path, out: Path) -> Iterator[tuple[
     yield "`segment`, 3 mm slab", segment(inputs / "slab.nii.gz")
     yield "`segment`, 256³ head", segment(head)
     yield "`segment`, 0.5 mm head (512³)", segment(inputs / "fine.nii.gz")
+    if visit:
+        yield "`segment`, 1 mm stripped FLAIR", segment(visit[1])
+        yield "The same with `--tissues-only`", segment(visit[1], "--tissues-only")
+        yield "`segment`, 1 mm stripped T1 with that FLAIR", segment(visit[0], "--with", visit[1])
     yield "`--report`", segment(stripped, "--report")
     for count in (5, 50, 500):
         yield f"{count} members", segment(stripped, "--models", inputs / f"members-{count}")
@@ -52,6 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("head", type=Path)
     parser.add_argument("stripped", type=Path)
+    parser.add_argument("--visit", type=Path, nargs=2, metavar=("T1", "FLAIR"))
     parser.add_argument("--peers", metavar="PYTHON")
     parser.add_argument("--manifest", nargs=2, metavar=("CSV", "STUDY"))
     parser.add_argument("--panel", action="store_true", help="also the Slicer logic and panel")
@@ -60,7 +68,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         inputs, out = Path(scratch), Path(scratch, "out")
         cost_of(*module, "benchmarks.workloads", head, stripped, inputs)
-        timed = list(jobs(head, stripped, inputs, out))
+        timed = list(jobs(head, stripped, arguments.visit, inputs, out))
         if arguments.peers:
             peer = (arguments.peers, Path(__file__).with_name("peers.py"))
             timed.insert(0, ("N4 + Atropos", (*peer, "atropos", stripped, inputs)))

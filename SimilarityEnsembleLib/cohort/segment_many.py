@@ -44,7 +44,12 @@ def segment_files(
     check_output_folder(out)
     entries = find_scans(inputs, out, participants, on_note)
     loaded = Models.load(*models)
-    if loaded.ensemble.is_of_brains and not (settings.invert or settings.contrast or others):
+    ensemble = loaded.ensemble
+    if (
+        ensemble.recipe.uses_atlas
+        and ensemble.is_of_brains
+        and not (settings.invert or settings.contrast or others)
+    ):
         entries = with_flairs(entries)
     if len(entries) > 1 and (given := mask or exclude or reference or next(iter(others), None)):
         raise InputError(

@@ -23,7 +23,7 @@ from ..quality.places import region_ml
 from ..quality.signals import remoteness
 from ..weighting.weigh import weigh
 from .ballot import Ballot
-from .lesion_table import Landmarks, pieces_of
+from .lesion_table import SURE, Landmarks, lesions_in
 from .result import Lesions, Weighting
 
 MASS_MARGIN_MM = 5.0  # a suspect region's outline is coarse, and oedema or gliosis reaches beyond
@@ -81,7 +81,7 @@ class LesionSearch(Ballot):
         image = outlet.image(outlet.on_input_voxels(chances[None])[0])
         probability = np.clip(sitk.GetArrayViewFromImage(image), 0, 1) * within
         frame, mask = Frame.of(outlet.scan.grid), np.zeros_like(within)
-        pieces = pieces_of(probability > 0.5, frame.spacing_mm)
+        pieces = lesions_in(probability, frame.spacing_mm)
         for indices in pieces:
             mask[tuple(indices)] = True
         landmarks = Landmarks(self._of_tissues.survey, tissues)
@@ -172,10 +172,11 @@ def as_white_matter(
     if not classes.cover_brain:
         return
     mask, chances = (
-        outlet.values(sitk.GetArrayViewFromImage(image))
-        for image in (lesions.mask, lesions.probability)
+        outlet.values(sitk.GetArrayViewFromImage(one))
+        for one in (lesions.mask, lesions.probability)
     )
-    voxels = np.flatnonzero(mask)
+    chances = np.maximum(chances, np.float32(SURE) * mask)
+    voxels = np.flatnonzero(chances)
     of_tissue = [*classes.indices_in(CSF), *classes.indices_in(GM), *classes.indices_in(WM)]
     voxels = voxels[np.isin(inside[:, voxels].argmax(axis=0), of_tissue)]
     whites = np.array(classes.indices_in(WM))

@@ -11,6 +11,7 @@ from ..brain.tissues import DEEP, FLUID, GREY, WHITE_MATTER
 from ..classes import CSF, GM, TISSUES
 from ..grid.frame import Frame, transformed
 
+LIKELY, SURE = 0.45, 0.6
 LEAST_MM = 3.0  # along its longest axis
 ZONES = INFRATENTORIAL, PERIVENTRICULAR, JUXTACORTICAL, DEEP_ZONE = (
     *("infratentorial", "periventricular", "juxtacortical", "deep"),
@@ -48,6 +49,15 @@ def pieces_of(mask: np.ndarray, spacing_mm: np.ndarray) -> list[np.ndarray]:
         if span_mm >= LEAST_MM - 1e-3:
             pieces.append(indices + np.array([[side.start] for side in box]))
     return sorted(pieces, key=lambda indices: -indices.shape[1])
+
+
+def lesions_in(
+    chances: np.ndarray, spacing_mm: np.ndarray, likely: float = LIKELY
+) -> list[np.ndarray]:
+    """The pieces of what is likely that have a sure voxel."""
+    return [
+        one for one in pieces_of(chances > likely, spacing_mm) if chances[tuple(one)].max() > SURE
+    ]
 
 
 class Landmarks:

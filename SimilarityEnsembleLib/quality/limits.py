@@ -163,8 +163,8 @@ LIMITS = (
     ),
     Limit(
         "lesion remoteness",
-        2.2,
-        4.0,
+        3.0,
+        6.0,
         "The FLAIR is unlike that of every lesion member: {lesion remoteness:.1f} times as far "
         "from the nearest as that member's own image. Look at the lesions, or train a lesion "
         "member on a scan like it.",

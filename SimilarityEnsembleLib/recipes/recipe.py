@@ -43,6 +43,8 @@ class Recipe:
     """Whether scans are heads, to be stripped if they are not already."""
     uses_atlas: bool
     """Whether the atlas is fitted to the brain, and so can be asked how well it fits."""
+    reach: float = 1.0
+    """How far the horizon lies beyond the nearest member, in that member's distances."""
     task: str = TISSUE_TASK
     random_cuts: bool = False
     """Whether a split tries each of its features at one random value, as extra trees do."""
@@ -133,7 +135,7 @@ LESIONS = replace(
     random_cuts=True,
     bag_size=800,
     target_samples=2000,
-    power=1.5,
+    reach=2.0,  # one image shows few kinds of lesion, so more members must have a say
 )
 
 RECIPES = {recipe.name: recipe for recipe in (BRAIN, GENERAL, PAPER, LESIONS)}

@@ -81,7 +81,8 @@ def recipe_weights(
     if pool.recipe.ignores_far_members:
         nearest = distances[enabled].min()
         # A divergence has no natural zero to double from, so its reach is one nat a feature.
-        horizon = nearest + (len(pool.shared_features) if measure == "divergence" else nearest)
+        reach = len(pool.shared_features) if measure == "divergence" else nearest
+        horizon = nearest + pool.recipe.reach * reach
     weights = np.zeros(len(distances))
     weights[enabled] = weights_from(distances[enabled], power, horizon)
     return weights
@@ -90,23 +91,15 @@ def recipe_weights(
 def readable(
     pool: Pool, companions: tuple[str, ...], enabled: np.ndarray | bool = True
 ) -> np.ndarray:
-    """The enabled members that need no absent contrast. Raises InputError if there are none.
-
-    Of two that were trained on one image, only the one that reads more contrasts counts.
-    """
-    needs = [set(member.contrasts[1:]) for member in pool.members]
-    fits = enabled & np.array([need <= set(companions) for need in needs])
+    """The enabled members that need no absent contrast. Raises InputError if there are none."""
+    fits = enabled & np.array([set(m.contrasts[1:]) <= set(companions) for m in pool.members])
     if not fits.any():
         first = pool.members[int(np.argmax(enabled))]
         raise InputError(
             f"The members in use need more contrasts than were given, such as "
             f"{' with '.join(first.contrasts)}. Give those together, or add other members."
         )
-    pairs = [(member.image_hash, need) for member, need in zip(pool.members, needs, strict=True)]
-    richer = [pair for pair, fit in zip(pairs, fits, strict=True) if fit and pair[1]]
-    return fits & [
-        not any(one == own and need < more for one, more in richer) for own, need in pairs
-    ]
+    return fits
 
 
 def _of_contrast(target: Target, enabled: np.ndarray) -> np.ndarray:

@@ -2,22 +2,20 @@
 
 import pytest
 import SimpleITK as sitk
+from visits import dice
 
 from SimilarityEnsembleLib import Ensemble, InputError
 
 
 @pytest.fixture
 def segment(the_starter, shared_data):
-    def run(name):
-        others = [member for member in the_starter.members if name.split("_")[0] not in member.name]
-        return Ensemble(others).segment(shared_data / "clinic" / f"{name}.nii.gz")
+    def run(name, *others):
+        members = *the_starter.members, *the_starter.lesion_members
+        ensemble = Ensemble([member for member in members if name.split("_")[0] not in member.name])
+        first, *rest = (shared_data / "clinic" / f"{one}.nii.gz" for one in (name, *others))
+        return ensemble.segment(first, others=rest)
 
     return run
-
-
-def dice(first, second):
-    first, second = (sitk.GetArrayFromImage(image) > 0 for image in (first, second))
-    return 2 * (first & second).sum() / (first.sum() + second.sum())
 
 
 def test_a_routine_visit_is_ok_and_its_contrasts_agree(segment):
@@ -26,6 +24,22 @@ def test_a_routine_visit_is_ok_and_its_contrasts_agree(segment):
         assert (result.contrast, result.quality.verdict, result.suspect) == (name, "ok", None)
         assert result.volumes_ml["GM"] == pytest.approx(results["T1"].volumes_ml["GM"], 0.06)
         assert dice(result.labels == 3, results["T1"].labels == 3) > 0.8
+
+
+def test_lesions_are_found_with_both_contrasts_of_one_person_only(segment, shared_data):
+    result = segment("tabriz07_T1", "tabriz07_FLAIR")
+    assert dice(result.lesions.mask, shared_data / "clinic" / "tabriz07_lesions.nii.gz") > 0.8
+    assert result.quality.verdict == "ok"
+    with pytest.raises(InputError, match="cannot be aligned"):
+        segment("tabriz07_T1", "tabriz08_FLAIR")
+
+
+def test_a_glioma_is_no_lesion_load(the_starter, shared_data):
+    result = the_starter.segment(
+        sitk.ReadImage(shared_data / "clinic/glioma2_FLAIR.nii.gz")[:, :, ::3]
+    )
+    assert dice(result.lesions.mask, shared_data / "clinic/glioma2_mass.nii.gz") < 0.05
+    assert result.quality.verdict == "check"
 
 
 def test_a_small_glioma_is_pointed_at(segment, shared_data):

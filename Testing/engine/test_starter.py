@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 from phantoms import agreement, share_of
+from visits import label_map_of
 
 from SimilarityEnsembleLib import InputError, Settings
 from SimilarityEnsembleLib.inputs.manifest import read_manifest
@@ -20,10 +21,8 @@ from SimilarityEnsembleLib.simulation.shapes import add_lesions, enlarge_ventric
 
 @pytest.fixture(scope="module")
 def a_label_map(a_head_result, tmp_path_factory):
-    labels = sitk.ChangeLabel(a_head_result.labels, {1: 24, 2: 3, 3: 2})
-    inner = sitk.BinaryErode(a_head_result.mask, (16, 16, 16))
     path = tmp_path_factory.mktemp("maps") / "Doe_Jane_aseg.nii.gz"
-    sitk.WriteImage(labels - 20 * ((labels == 24) & inner), path)
+    sitk.WriteImage(label_map_of(a_head_result), path)
     return path
 
 
