@@ -13,9 +13,9 @@ test: .venv/tests-installed
 
 # The engine's quick tests, on the oldest version of each library that pyproject.toml allows.
 test-lowest: .venv-lowest/tests-installed
-	.venv-lowest/bin/python -m pytest -p no:cacheprovider Testing/inputs Testing/reports Testing/cli \
-		$(foreach part,equations fusion members preparing released_* weighting,Testing/engine/test_$(part).py) \
-		Testing/evaluation/test_study.py -m "not shared_data" -k "not (dask or test_same_answer or interrupted)"
+	.venv-lowest/bin/python -m pytest -p no:cacheprovider Testing/inputs Testing/reports \
+		$(foreach part,equations frames fusion members preparing released_* weighting,Testing/engine/test_$(part).py) \
+		-m "not shared_data" -k "not (dask or test_same_answer or interrupted)"
 
 test-slicer:
 	$(PYTHON) Testing/walkthrough/driver.py "$(SLICER)" $(if $(SCAN),--scan "$(SCAN)") $(if $(MODULE),--module "$(MODULE)")

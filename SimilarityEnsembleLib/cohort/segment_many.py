@@ -44,11 +44,9 @@ def segment_files(
     check_output_folder(out)
     entries = find_scans(inputs, out, participants, on_note)
     loaded = Models.load(*models)
-    ensemble = loaded.ensemble
-    if (
-        ensemble.recipe.uses_atlas
-        and ensemble.is_of_brains
-        and not (settings.invert or settings.contrast or others)
+    finds_lesions = loaded.ensemble.recipe.uses_atlas and loaded.ensemble.is_of_brains
+    if finds_lesions and not (
+        settings.tissues_only or settings.invert or settings.contrast or others
     ):
         entries = with_flairs(entries)
     if len(entries) > 1 and (given := mask or exclude or reference or next(iter(others), None)):

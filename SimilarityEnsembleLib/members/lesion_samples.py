@@ -23,9 +23,10 @@ def lesion_samples(
 ) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
     """The names of the features, vectors of them, and their labels."""
     recipe, seed, masked = source.recipe, source.seed, features.survey.masked
-    rows, drawn = candidates(features), np.count_nonzero(labels == 1)
+    rows, drawn_ml = candidates(features), np.sum(source.labels.indices == 1) * source.scan.voxel_ml
+    drawn = drawn_ml / masked.frame.voxel_ml
     lesions, others = rows[labels[rows] == 1], rows[labels[rows] == 0]
-    is_healthy = drawn * masked.frame.voxel_ml < LEAST_ML
+    is_healthy = drawn_ml < LEAST_ML
     if not is_healthy and len(lesions) < LEAST_BRIGHT * drawn:
         raise InputError(
             f"{source.scan.name}: only {len(lesions) / drawn:.0%} of the lesion mask lies on what "

@@ -16,14 +16,14 @@ def set_aside_superseded(
 ) -> list[Path]:
     """Move the members that were trained on the images of `new`, but with other labels or masks.
 
-    Those in `keep` stay, and so do those with another task, seed, inversion or further
-    contrasts, which are no corrections.
+    Those in `keep` stay, and so do those with another task, seed or inversion, which are no
+    corrections.
     Returns where they went.
     """
 
     def origin(member: Member) -> tuple:
         how = member.settings.get("seed"), member.settings.get("invert")
-        return member.image_hash, member.task, member.contrasts[1:], *how
+        return member.image_hash, member.task, *how
 
     if not (others := sorted(set(member_files(folder)) - {*new, *keep})):
         return []

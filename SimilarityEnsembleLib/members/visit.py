@@ -10,7 +10,7 @@ from ..brain.pairing import head_motion
 from ..brain.survey import Survey
 from ..errors import InputError
 from ..grid.elsewhere import Elsewhere
-from ..grid.frame import Frame
+from ..grid.frame import Frame, transformed
 from ..grid.masked_scan import MaskedScan
 from ..inputs.masks import read_mask
 from ..inputs.scan import ImageSource, Scan, read_scan
@@ -93,6 +93,13 @@ class Visit:
         return (
             array if view is self.first else self.first.scan_frame.nearest(array, view.scan_frame)
         )
+
+    def beyond_first(self, view: View) -> float:
+        """The share of a view's brain that lies outside the first scan, and so in no result."""
+        volume, target = view.survey.masked.volume, self.first.scan_frame
+        voxels = np.array(np.unravel_index(volume.voxels[::23], volume.mask.shape))
+        indices = np.rint(transformed(np.linalg.solve(target.affine, view.frame.affine), voxels)).T
+        return float(np.mean(((indices < 0) | (indices >= target.shape)).any(axis=1)))
 
     def outlet(self, view: View) -> MaskedScan | Elsewhere:
         """The way from a view's rows to the first scan's grid."""

@@ -124,7 +124,8 @@ class Ensemble(Pool):
         if visit.invert or not (visit.view("FLAIR") and self.is_of_brains):
             return None
         present = {view.contrast for view in visit.views}
-        if any(present.issuperset(member.contrasts) for member in self.lesion_members):
+        ill = [member for member in self.lesion_members if member.shares[1]]
+        if any(present.issuperset(member.contrasts) for member in ill or self.lesion_members):
             return self.lesion_pool
         return bundled_pool()
 

@@ -17,8 +17,8 @@ from ..members.folder import bundled_members
 from ..members.pool import Pool
 from ..members.visit import View, Visit
 from ..options import LESION_TASK, SAMPLE_SIMILARITIES, Settings
-from ..quality.findings import Findings
-from ..quality.masses import find_masses
+from ..quality.findings import Examination, Findings
+from ..quality.limits import LIMITS, LOST, VERDICTS
 from ..quality.places import region_ml
 from ..quality.signals import remoteness
 from ..weighting.weigh import weigh
@@ -27,6 +27,7 @@ from .lesion_table import SURE, Landmarks, lesions_in
 from .result import Lesions, Weighting
 
 MASS_MARGIN_MM = 5.0  # a suspect region's outline is coarse, and oedema or gliosis reaches beyond
+OF_THE_IMAGE = ("grain", "blur", "banding", "clipping")
 MOSTLY_MASS = 0.4
 DISPUTE_ML = 5.0  # added to the load, so that a few small lesions raise no alarm
 
@@ -51,6 +52,11 @@ class LesionSearch(Ballot):
         super().__init__(pool, visit, flair, settings)
         self._of_tissues, self._tissue_mass = of_tissues, tissue_mass
         self._last: tuple[tuple, np.ndarray] | None = None
+
+    @property
+    def is_a_lost_stand_in(self) -> bool:
+        """Members that nobody asked for must not spoil the result of a user's own."""
+        return self.pool is bundled_pool() and remoteness(self.target()) > LOST
 
     def weigh(self, settings: Settings, disabled: Iterable[str] = ()) -> Weighting:
         """Measures that need tissues or their labels give way to the bag distance."""
@@ -90,8 +96,15 @@ class LesionSearch(Ballot):
         )
         table = tuple(landmarks.lesion(indices, frame, to_working) for indices in pieces)
         like = outlet.scan.like
-        lesions = Lesions(like(mask), like(probability), table, weighting.members)
+        lesions = Lesions(like(mask), like(probability), table, weighting.members, self._flair())
         return lesions, self._findings(weighting, lesions.ml, tissues)
+
+    def _flair(self) -> sitk.Image:
+        first, own = self.visit.first, self.masked.scan.image
+        if self.view is first:
+            return own
+        voxels = first.scan_frame.linear(sitk.GetArrayViewFromImage(own), self.view.scan_frame)
+        return first.survey.masked.scan.like(voxels)
 
     def _findings(self, weighting: Weighting, load_ml: float, tissues: np.ndarray) -> Findings:
         """Places lie on the tissues' working grid."""
@@ -107,11 +120,25 @@ class LesionSearch(Ballot):
             "unseen": np.count_nonzero(is_white & ~seen) / (int(is_white.sum()) or 1),
             "mass": region_ml(own, mass),
         }
+        if self.view is not self._of_tissues:
+            signals["FLAIR fault"] = self._fault(tissues)
         found = Findings(signals, {"mass": lambda: mass})
         bundled = {member.id for member in bundled_pool().members}
         if all(self.pool.members[index].id in bundled for index in np.flatnonzero(weights)):
             return found
         return found | self._dispute(self.chances(weighting) > 0.5)
+
+    def _fault(self, tissues: np.ndarray) -> int:
+        """The worst verdict on the FLAIR's own image, as a position in VERDICTS."""
+        painted = self._of_tissues.survey.masked.volume.paint(tissues + 1)
+        own = self.masked.volume.rows(self.view.frame.nearest(painted, self._of_tissues.frame)) - 1
+        signals = self._examination.of_tissues(own).signals
+        limits = (limit for limit in LIMITS if limit.signal in OF_THE_IMAGE)
+        return max(VERDICTS.index(limit.verdict(signals[limit.signal])) for limit in limits)
+
+    @cached_property
+    def _examination(self) -> Examination:
+        return Examination(self.view.survey, "FLAIR")
 
     def _dispute(self, ours: np.ndarray) -> Findings:
         """A user's few members can all be wrong alike, so the bundled ones are asked too."""
@@ -142,7 +169,7 @@ class LesionSearch(Ballot):
         theirs = self._tissue_mass()
         if theirs is not None and self.view is self._of_tissues:
             return theirs
-        mass = find_masses(self.view.survey, "FLAIR")
+        mass = self._examination.mass.copy()
         if theirs is not None and theirs.any():
             mass |= self.view.frame.nearest(theirs, self._of_tissues.frame)
         return mass

@@ -17,7 +17,7 @@ from ..members.visit import Visit
 from ..options import LESION_TASK, PREPARING_SETTINGS, TISSUE_TASK, Settings
 from ..progress import Progress, Stages, silent
 from ..quality.findings import Findings
-from ..quality.notes import visit_notes
+from ..quality.notes import NO_LESIONS, visit_notes
 from ..quality.verdict import Judge
 from ..threads import serial_blas, thread_map
 from ..weighting.novelty import novelty
@@ -48,6 +48,9 @@ class PreparedScan(Ballot):
         self.lesions = None
         if lesion_pool:
             self.lesions = LesionSearch(lesion_pool, visit, self.view, settings, self._judge.mass)
+        self._notes: tuple[str, ...] = ()
+        if self.lesions and self.lesions.is_a_lost_stand_in:
+            self.lesions, self._notes = None, (NO_LESIONS,)
 
     @serial_blas()
     def weigh(
@@ -99,11 +102,11 @@ class PreparedScan(Ballot):
                 weighting.settings,
                 advance=lambda done: progress("Fusing the forests", 0.65 + 0.25 * done),
             )
-        indices, lesions, of_lesions = fused.argmax(axis=0), None, Findings()
+        indices, lesions, further = fused.argmax(axis=0), None, Findings()
         if self.lesions and weighting.lesions:
             with stages("Finding lesions", 0.9):
                 tissues = np.take(classes.tissue_indices, indices)
-                lesions, of_lesions = self.lesions.find(weighting.lesions, tissues, outlet.mask)
+                lesions, further = self.lesions.find(weighting.lesions, tissues, outlet.mask)
         with stages("Returning to the scan's grid", 0.93):
             inside = outlet.on_input_voxels(fused)
             if lesions:
@@ -114,7 +117,9 @@ class PreparedScan(Ballot):
                 outlet.image, [labels, uncertainty(inside), *inside]
             )
         with stages("Judging the result", 0.95):
-            judged = self._judge.judge(weighting.blend.overall, indices, volumes, of_lesions)
+            if self.view is not self.visit.first:
+                further |= Findings({"beyond": self.visit.beyond_first(self.view)})
+            judged = self._judge.judge(weighting.blend.overall, indices, volumes, further)
             suspect = judged.suspect
         return Result(
             scan=scan,
@@ -128,7 +133,11 @@ class PreparedScan(Ballot):
             weighting=weighting,
             volumes_ml=volumes,
             quality=judged.quality,
-            notes=(*visit_notes(self.visit, self.view, self._read(weighting)), *judged.notes),
+            notes=(
+                *visit_notes(self.visit, self.view, self._read(weighting)),
+                *self._notes,
+                *judged.notes,
+            ),
             seconds=self._seconds | stages.seconds,
             contrast=self.visit.first.contrast,
             suspect=None if suspect is None else scan.like(self.visit.on_first(self.view, suspect)),

@@ -58,6 +58,8 @@ class Lesions:
     table: tuple[Lesion, ...]
     """The largest first."""
     members: tuple[MemberWeight, ...]
+    flair: sitk.Image | None = None
+    """The scan that they were found on, aligned."""
 
     COLUMNS = ("lesion", "volume_ml", "zone", "side", "right_mm", "anterior_mm", "superior_mm")
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from math import inf
 
 OK, CHECK, UNRELIABLE = VERDICTS = ("ok", "check", "unreliable")
+LOST = 6.0  # the remoteness at which lesion members know nothing of a FLAIR
 
 
 @dataclass(frozen=True)
@@ -148,6 +149,20 @@ LIMITS = (
         "train a member on a scan like this one.",
     ),
     Limit(
+        "beyond",
+        0.02,
+        0.5,
+        "{beyond:.0%} of the brain lies outside the first scan, on whose grid the volumes are "
+        "counted. Give the scan that holds more of it first.",
+    ),
+    Limit(
+        "FLAIR fault",
+        0,
+        1,
+        "The FLAIR is noisy, blurred, banded or clipped, which misleads the lesion members. Look "
+        "at the lesions, or segment the FLAIR alone to learn more.",
+    ),
+    Limit(
         "unseen",
         0.05,
         0.5,
@@ -164,14 +179,14 @@ LIMITS = (
     Limit(
         "lesion remoteness",
         3.0,
-        6.0,
+        LOST,
         "The FLAIR is unlike that of every lesion member: {lesion remoteness:.1f} times as far "
         "from the nearest as that member's own image. Look at the lesions, or train a lesion "
         "member on a scan like it.",
     ),
     Limit(
         "lesion dispute",
-        0.7,
+        0.45,
         inf,
         "These lesion members find {lesion load:.1f} mL, and the bundled ones {bundled load:.1f} "
         "mL, much of it elsewhere. Look at the suspect region, where they differ. Add members of "

@@ -12,6 +12,10 @@ THICK_MM = 2.5
 NOTED_MISSING = 0.01
 # Measured with the starter. docs/benchmarks.md has the method.
 THICK_SLICES = "Slices of {mm:.1f} mm blur the cortex, which moves GM or WM by about {effect}."
+NO_LESIONS = (
+    "Lesions were not looked for, since the bundled lesion members know no FLAIR like this one. "
+    "Train lesion members of your own."
+)
 OTHER_CONTRASTS = {
     "T2": "On T2, GM differs from the same visit's T1 by about 3%, and by up to 11%.",
     "PD": "On PD, CSF can be as bright as GM, and is then found only in part.",

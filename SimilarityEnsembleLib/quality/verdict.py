@@ -96,11 +96,11 @@ class Judge:
         weights: np.ndarray,
         indices: np.ndarray,
         volumes_ml: dict[str, float],
-        of_lesions: Findings,
+        further: Findings,
     ) -> Judgement:
-        """`indices` holds the class of each row."""
+        """`indices` holds the class of each row. `further` is of lesions and other scans."""
         pool, masked = self._pool, self._survey.masked
-        found = self._findings(weights, indices, volumes_ml) | of_lesions
+        found = self._findings(weights, indices, volumes_ml) | further
         without_sulci = _weight_without_sulci(pool, weights) if pool.classes.cover_brain else 0.0
         reasons = [Reason(UNRELIABLE, f"{NO_BRAIN[0].upper()}{NO_BRAIN[1:]}.")]
         if self._is_brain:
@@ -108,7 +108,7 @@ class Judge:
             reasons += self._measured_reasons(found)
         reasons.sort(key=lambda reason: -VERDICTS.index(reason.verdict))
         verdict = reasons[0].verdict if reasons else OK
-        partial = any(reason.signal == "missing" for reason in reasons)
+        partial = any(reason.signal in ("missing", "beyond") for reason in reasons)
         score = score_of(verdict, found.signals, max(masked.volume.grid.spacing_mm))
         signals = {name: round(float(value), 4) for name, value in found.signals.items()}
         quality = Quality(verdict, tuple(r.text for r in reasons), score, partial, signals)

@@ -135,7 +135,13 @@ def test_a_folder_of_version_0_1_keeps_its_rows_and_columns(segment, place, tmp_
         assert segment(place("s0", "new.nii.gz"), "-o", out) == 0
         rows = table(out)
         assert list(rows) == [*before, "new"]
-        assert list(rows["first"]) == [*before["first"], "edited", "contrast"]
+        assert list(rows["first"]) == [
+            *before["first"],
+            "edited",
+            "contrast",
+            "lesion_load_ml",
+            "lesion_count",
+        ]
         assert all(
             rows[name] == before[name] | {"edited": "no", "contrast": ""}
             for name in ("first", "broken")

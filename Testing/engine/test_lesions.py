@@ -136,10 +136,14 @@ def test_scans_that_do_not_belong_together_are_refused(the_starter, a_visit):
         the_starter.segment(a_visit.flair, others=[a_visit.healthy_flair])
 
 
-def test_a_flair_of_a_part_of_the_brain_is_not_ok(the_starter, a_visit):
+def test_a_clipped_flair_of_a_part_of_the_brain_is_not_ok(the_starter, a_visit):
     flair = sitk.ReadImage(a_visit.flair)
-    result = the_starter.segment(a_visit.t1, others=[flair[:, :, : flair.GetDepth() * 7 // 10]])
-    assert "The FLAIR lacks" in " ".join(result.quality.reasons)
+    white = float(np.median(voxels(flair)[voxels(flair) > 0]))
+    part = sitk.Clamp(flair, upperBound=1.15 * white)[:, :, : flair.GetDepth() * 7 // 10]
+    quality = the_starter.segment(part, others=[a_visit.t1], contrast="FLAIR").quality
+    for reason in ("The FLAIR lacks", "outside the first scan", "banded or clipped"):
+        assert reason in " ".join(quality.reasons)
+    assert quality.partial
 
 
 def test_a_users_member_does_the_lesions_and_the_starter_the_tissues(

@@ -29,14 +29,12 @@ class Sheets:
         lesions = result.lesions.mask if result.lesions else None
         focus = lesions if result.suspect is None else result.suspect
         self._rows = choose_slices(result.mask, result.labels, focus)
-        grey = self._tiled(lambda cut: cut.cut(result.scan.image))
-        mask = self._tiled(lambda cut: cut.cut(result.mask, sitk.sitkNearestNeighbor))
-        white = np.percentile(grey[mask > 0], 99.5) if mask.any() else grey.max()
-        self._outline = np.zeros(grey.shape, bool)
+        self._mask = self._tiled(lambda cut: cut.cut(result.mask, sitk.sitkNearestNeighbor)) > 0
+        self._grey = self._windowed(result.scan.image)
+        self._outline = np.zeros_like(self._mask)
         if (suspect := result.suspect) is not None:
             inside = self._tiled(lambda cut: cut.cut(suspect, sitk.sitkNearestNeighbor)) > 0
             self._outline = ndimage.binary_dilation(inside, iterations=2) & ~inside
-        self._grey = np.clip(grey * (255 / (white or 1)), 0, 255)[..., None]
 
     def scan(self) -> Image.Image:
         return self._marked(self._grey.repeat(3, axis=2))
@@ -46,14 +44,20 @@ class Sheets:
         palette = [ImageColor.getrgb(class_colour(value)) for value in range(int(values.max()) + 1)]
         return self._tinted(np.array(palette, np.float32)[values], (values > 0) * _LABEL_OPACITY)
 
-    def lesions(self, mask: sitk.Image) -> Image.Image:
+    def lesions(self, mask: sitk.Image, flair: sitk.Image | None) -> Image.Image:
         inside = self._tiled(lambda cut: cut.cut(mask, sitk.sitkNearestNeighbor)) > 0
         outline = ndimage.binary_dilation(inside) & ~inside
-        return self._tinted(np.array(ImageColor.getrgb(LESION_COLOUR)), outline + 0.15 * inside)
+        grey = self._grey if flair is None else self._windowed(flair)
+        return self._marked(np.where(outline[..., None], ImageColor.getrgb(LESION_COLOUR), grey))
 
     def uncertainty(self) -> Image.Image:
         doubt = self._tiled(lambda cut: cut.cut(self._result.uncertainty))
         return self._tinted(np.array(_DOUBT_COLOUR), doubt)
+
+    def _windowed(self, image: sitk.Image) -> np.ndarray:
+        grey = self._tiled(lambda cut: cut.cut(image))
+        white = np.percentile(grey[self._mask], 99.5) if self._mask.any() else grey.max()
+        return np.clip(grey * (255 / (white or 1)), 0, 255)[..., None]
 
     def _tiled(self, cut: Callable[[Slice], np.ndarray]) -> np.ndarray:
         return np.block([[cut(tile) for tile in row] for row in self._rows])

@@ -16,7 +16,7 @@ def scan_page(result: "Result", title: str) -> str:
     sheets, weighting = Sheets(result), result.weighting
     views = {"Labels": sheets.labels(), "Scan": sheets.scan(), "Uncertainty": sheets.uncertainty()}
     if result.lesions:
-        views["Lesions"] = sheets.lesions(result.lesions.mask)
+        views["Lesions"] = sheets.lesions(result.lesions.mask, result.lesions.flair)
     return render(
         "scan.html",
         title=title,
