@@ -19,7 +19,7 @@ NO_LESIONS = (
 OTHER_CONTRASTS = {
     "T2": "On T2, GM differs from the same visit's T1 by about 3%, and by up to 11%.",
     "PD": "On PD, CSF can be as bright as GM, and is then found only in part.",
-    "FLAIR": "On FLAIR, GM differs from the same visit's T1 by about 5%, and by up to 18%.",
+    "FLAIR": "On FLAIR, GM differs from the same visit's T1 by about 5%, and by up to 17%.",
 }
 
 

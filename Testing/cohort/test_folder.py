@@ -143,7 +143,9 @@ def test_a_folder_of_version_0_1_keeps_its_rows_and_columns(segment, place, tmp_
             "lesion_count",
         ]
         assert all(
-            rows[name] == before[name] | {"edited": "no", "contrast": ""}
+            rows[name]
+            == before[name]
+            | {"edited": "no", "contrast": "", "lesion_load_ml": "", "lesion_count": ""}
             for name in ("first", "broken")
         )
         assert (rows["second"]["subject"], rows["second"]["edited"]) == ("p3", "yes")
