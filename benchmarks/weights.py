@@ -59,6 +59,8 @@ def simulated(number: int, path: Path) -> Errors:
 
 
 def patient(visit: Visit) -> Errors:
+    if "T1" not in visit.rows:
+        return []
     starter = starter_without(visit.rows["T1"]["person"])
     t1, found = starter.segment(visit.scan("T1")), []
     for contrast in visit.rows.keys() - {"T1"}:
